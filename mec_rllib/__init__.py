@@ -1,0 +1,42 @@
+"""Task offloading for mobile edge computing. Importing this loads neither torch nor Ray."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from mec_rllib.errors import InputError
+
+if TYPE_CHECKING:
+    from mec_rllib.api import (
+        evaluate,
+        front,
+        generate,
+        load_graph,
+        load_scenario,
+        load_solver,
+        rank_order,
+        save_graph,
+        score,
+        simulate,
+        solve,
+    )
+
+__all__ = [
+    "InputError", "evaluate", "front", "generate", "load_graph", "load_scenario", "load_solver", "rank_order",
+    "save_graph", "score", "simulate", "solve",
+]  # fmt: skip
+
+for _name, _module in {"DeviceEdge": "device_edge", "Uav": "uav"}.items():
+    gymnasium.register(
+        f"mec_rllib/{_name}-v0",
+        entry_point=f"mec_rllib.envs.{_module}:{_name}Env",
+        vector_entry_point=f"mec_rllib.envs.{_module}:{_name}VectorEnv",
+    )
+
+
+def __getattr__(name: str) -> Any:
+    """Load Numba on first use, so that `--help` and `inspect` start quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module 'mec_rllib' has no attribute {name!r}")
+    return globals().setdefault(name, getattr(import_module("mec_rllib.api"), name))

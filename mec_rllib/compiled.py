@@ -1,0 +1,33 @@
+"""How kernels are compiled and spread over cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable)
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+
+def kernel(function: Function) -> Function:
+    """Compile once per installation, and release the GIL so that threads run side by side."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a kernel. Inlining lets LLVM keep its tuples in registers and vectorise the caller."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def threaded_map(function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+    if len(items) == 1:
+        return [function(items[0])]
+    with ThreadPoolExecutor(core_count()) as pool:
+        return list(pool.map(function, items))

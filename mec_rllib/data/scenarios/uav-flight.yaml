@@ -1,0 +1,3 @@
+# Shannon rates from a UAV that flies between random waypoints.
+base: uav
+channel: flight

@@ -1,0 +1,1 @@
+"""The two Gymnasium envs, each single and vectorised."""

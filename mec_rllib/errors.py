@@ -1,0 +1,35 @@
+"""The one error that means "your input is wrong", and helpers for wording it."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the place in it and the cause."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    return next(iter(difflib.get_close_matches(name.lower(), list(known), 1, cutoff)), None)
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    choices = list(known)
+    match = nearest(str(name), choices)
+    hint = f"did you mean {match!r}?" if match else f"choose from {listing(choices, 30)}"
+    return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def listing(names: Iterable[object], most: int = 12, separator: str = ", ") -> str:
+    items = [str(name) for name in names]
+    rest = f"{separator}... ({len(items)} in all)" if len(items) > most else ""
+    return separator.join(items[:most]) + rest

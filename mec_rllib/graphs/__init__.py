@@ -1,0 +1,1 @@
+"""Task graphs: the data structure, the generator, and reading and writing files."""

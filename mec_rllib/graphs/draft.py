@@ -1,0 +1,72 @@
+"""What a reader hands over, and the options that say how to understand it."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from mec_rllib.errors import InputError
+from mec_rllib.inputs.settings import Hertz, Number, Settings, Whole
+
+
+class ReadOptions(Settings):
+    format: str | None = None
+    cycles_per_byte: Number | None = None
+    reference_hz: Hertz = 1.5e9
+    work_attribute: str | None = None
+    work_unit: str | None = None
+    data_attribute: str | None = None
+    data_unit: str | None = None
+    draw_missing: bool = False
+    clamp_negative: bool = False
+    seed: Whole = 0
+
+
+@dataclass
+class Draft:
+    """A file's tasks and dependencies with their attributes, not yet checked.
+
+    A task has an `id`, and a dependency a `source` and a `target`. The other fields say what the format
+    defines: which attribute is a task's work, which a dependency's data, and their units.
+    """
+
+    tasks: list[dict[str, Any]]
+    dependencies: list[dict[str, Any]]
+    work_attribute: str = "cycles"
+    work_unit: str | None = "cycles"
+    data_attribute: str | None = None
+    data_unit: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@lru_cache(maxsize=1024)
+def plain_key(key: object) -> str:
+    return "_".join(str(key).lower().replace("-", " ").split())
+
+
+def record(value: Any, what: str) -> dict[str, Any]:
+    """An object, with its keys in one spelling."""
+    if not isinstance(value, dict):
+        raise InputError(f"{what} is missing" if value is None else f"{what} must be an object")
+    plain = {plain_key(key): item for key, item in value.items()}
+    if len(plain) < len(value):
+        raise InputError(f"{what} gives one key twice, among {', '.join(map(str, value))}")
+    return plain
+
+
+def items(value: Any, what: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f"{what} is missing" if value is None else f"{what} must be a list")
+    return value
+
+
+def records(value: Any, what: str) -> list[dict[str, Any]]:
+    return [record(item, f"an entry of {what}") for item in items(value, what)]
+
+
+def task_name(value: Any) -> str:
+    """Ids are strings; 7, 7.0 and "7" are one task."""
+    if isinstance(value, str) and value:
+        return value
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise InputError(f"an id must be text or a number, not {value!r:.60}")
+    return str(value).removesuffix(".0")

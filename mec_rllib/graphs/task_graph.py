@@ -1,0 +1,120 @@
+"""The task graph: names, sizes and dependencies, held as arrays."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from mec_rllib.errors import InputError, listing
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MAX_TASKS = 250_000
+MAX_DEPENDENCIES = 1_000_000
+SIZES = ("cycles", "upload_bytes", "download_bytes")
+NUMBERS = (*SIZES, "max_delay_s", "device_hz", "idle_w")
+PLACES = ("local", "edge")
+UNPINNED = -1
+
+
+class Neighbours(NamedTuple):
+    """Adjacency lists: those of task i are `tasks[start[i]:start[i + 1]]`."""
+
+    start: np.ndarray
+    tasks: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TaskGraph:
+    """An application. Arrays follow `ids`; NaN marks a number that was not given."""
+
+    ids: tuple[str, ...]
+    edges: np.ndarray  # distinct (parent, child) index pairs
+    cycles: np.ndarray
+    upload_bytes: np.ndarray
+    download_bytes: np.ndarray
+    max_delay_s: np.ndarray
+    device_hz: np.ndarray
+    idle_w: np.ndarray
+    pin: np.ndarray  # UNPINNED, or an index into PLACES
+    name: str = "graph"
+    notes: tuple[str, ...] = ()  # what the reader assumed
+    remedies: dict[str, str] = field(default_factory=dict)  # how to supply each size that is missing
+
+    @classmethod
+    def of(cls, ids: tuple[str, ...], edges: Any, **given: Any) -> "TaskGraph":
+        absent = dict.fromkeys(NUMBERS, np.full(len(ids), np.nan))
+        pin = np.full(len(ids), UNPINNED, np.int8)
+        return cls(ids, np.asarray(edges, np.int64).reshape(-1, 2), **(absent | {"pin": pin} | given))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<TaskGraph {self.name!r}: {len(self)} tasks, {len(self.edges)} dependencies>"
+
+    def require(self, *sizes: str) -> None:
+        for size in sizes:
+            absent = np.isnan(getattr(self, size))
+            if absent.any():
+                who = "the file" if absent.all() else f"task {self.ids[absent.argmax()]!r}"
+                raise InputError(f"{self.name}: {who} gives no {size}; {self.remedies.get(size, 'add it')}")
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """Each task's distance from the entry tasks, along the longest path. Refuses a cycle."""
+        children: list[list[int]] = [[] for _ in self.ids]
+        for parent, child in self.edges.tolist():
+            children[parent].append(child)
+        waiting = np.bincount(self.edges[:, 1], minlength=len(self)).tolist()
+        levels = [0] * len(self)
+        placed = [task for task, count in enumerate(waiting) if not count]
+        for task in placed:
+            for child in children[task]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    levels[child] = levels[task] + 1
+                    placed.append(child)
+        if len(placed) < len(self):
+            raise InputError(f"the tasks form a cycle: {listing(self._cycle(waiting), 40, ' -> ')}")
+        return np.array(levels)
+
+    def _cycle(self, waiting: list[int]) -> list[str]:
+        # Every stuck task has a stuck parent, so walking up from one must come round.
+        stuck_parent = {child: parent for parent, child in self.edges.tolist() if waiting[parent]}
+        task, visits = next(iter(stuck_parent)), dict[int, int]()
+        while task not in visits:
+            visits[task] = len(visits)
+            task = stuck_parent[task]
+        return [self.ids[index] for index in [task, *reversed(list(visits)[visits[task] :])]]
+
+    def tasks(self) -> list[dict[str, Any]]:
+        """Each task as the native file has it."""
+        tasks: list[dict[str, Any]] = [{"id": name} for name in self.ids]
+        for key in NUMBERS:
+            values = getattr(self, key)
+            for index in np.flatnonzero(~np.isnan(values)).tolist():
+                tasks[index][key] = float(values[index])
+        for index in np.flatnonzero(self.pin != UNPINNED).tolist():
+            tasks[index]["pin"] = PLACES[self.pin[index]]
+        return tasks
+
+    def dependencies(self) -> list[tuple[str, str]]:
+        return [(self.ids[parent], self.ids[child]) for parent, child in self.edges.tolist()]
+
+    def to_networkx(self) -> "nx.DiGraph":
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from((task.pop("id"), task) for task in self.tasks())
+        graph.add_edges_from(self.dependencies())
+        return graph
+
+
+def require_within_limits(task_count: int, dependency_count: int = 0) -> None:
+    if task_count > MAX_TASKS:
+        raise InputError(f"over the limit of {MAX_TASKS:,} tasks")
+    if dependency_count > MAX_DEPENDENCIES:
+        raise InputError(f"over the limit of {MAX_DEPENDENCIES:,} dependencies")

@@ -1,0 +1,1 @@
+"""Reading what users give: text, JSON, YAML, XML, tables, units and settings."""

@@ -1,0 +1,121 @@
+"""Validated settings, from YAML files with a `base:` and from `key=value` overrides."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from mec_rllib.errors import InputError, located, unknown
+from mec_rllib.inputs.files import find_file, parse_yaml, read_yaml
+from mec_rllib.inputs.units import quantity
+
+LARGEST = 1e30  # keeps every product of settings and sizes finite
+PATH_KEYS = ("trace_file", "graphs", "eval_graphs")
+
+
+def _in(unit: str) -> BeforeValidator:
+    return BeforeValidator(partial(quantity, unit=unit))
+
+
+_NOT_NEGATIVE = Field(ge=0, le=LARGEST)
+Number = Annotated[float, _NOT_NEGATIVE, _in("")]
+Fraction = Annotated[float, Field(ge=0, le=1), _in("")]
+Count = Annotated[int, Field(ge=1), _in("")]
+Whole = Annotated[int, Field(ge=0), _in("")]
+Seconds = Annotated[float, _NOT_NEGATIVE, _in("s")]
+Hertz = Annotated[float, Field(ge=1, le=LARGEST), _in("Hz")]
+Watts = Annotated[float, _NOT_NEGATIVE, _in("W")]
+Joules = Annotated[float, _NOT_NEGATIVE, _in("J")]
+Metres = Annotated[float, _NOT_NEGATIVE, _in("m")]
+MetresPerSecond = Annotated[float, _NOT_NEGATIVE, _in("m/s")]
+Bytes = Annotated[float, _NOT_NEGATIVE, _in("B")]
+BitRate = Annotated[float, _NOT_NEGATIVE, _in("bit/s")]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise unknown("setting", key, cls.model_fields)
+        return values
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            if place and not isinstance(first["input"], dict):
+                place += f" = {first['input']!r:.80}"
+            cause = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{place}: {cause}" if place else cause) from None
+
+    def changed(self, **values: Any) -> Self:
+        return self.parse(self.model_dump() | values)
+
+
+def read_layered(kind: str, name: str | Path) -> dict[str, Any]:
+    """A packaged or user's file, laid over the chain of files that its `base:` names."""
+    layers: dict[Path, dict[str, Any]] = {}
+    path = find_file(kind, name)
+    while True:
+        if path.resolve() in layers:
+            raise InputError(f"{path}: `base` leads back to this file")
+        layer = layers[path.resolve()] = _normalised(read_yaml(path), path.parent)
+        base = layer.pop("base", None)
+        if base is None:
+            break
+        with located(path):
+            path = find_file(kind, str(base), path.parent)
+    values: dict[str, Any] = {}
+    for layer in reversed(layers.values()):
+        values = merged(values, layer)
+    return values
+
+
+def _normalised(values: Any, folder: Path) -> Any:
+    """Keys in lower case, and paths taken from the folder of the file that holds them."""
+    if isinstance(values, list):
+        return [_normalised(item, folder) for item in values]
+    if not isinstance(values, dict):
+        return values
+    result = {}
+    for name, value in values.items():
+        key = str(name).strip().lower()
+        is_path = key in (*PATH_KEYS, "scenario", "config") and isinstance(value, str)
+        if is_path and (folder / value).exists():
+            value = str((folder / value).resolve())
+        result[key] = value if key == "rates_bps" else _normalised(value, folder)
+    return result
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`changes` over `base`, section by section. A dotted key reaches into a section."""
+    result = dict(base)
+    for dotted_key, value in changes.items():
+        key, _, rest = dotted_key.partition(".")
+        if rest:
+            value = {rest: value}
+        if isinstance(value, dict) and key != "rates_bps":
+            section = result.get(key)
+            value = merged(section if isinstance(section, dict) else {}, value)
+        result[key] = value
+    return result
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    values = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        with located(repr(assignment)):
+            if not equals or not text.strip():
+                raise InputError("expected key=value")
+            values[key.strip().lower()] = None if text.strip().lower() == "none" else parse_yaml(text)
+    return values

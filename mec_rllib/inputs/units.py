@@ -1,0 +1,64 @@
+"""Numbers as people type them: `3e-4`, `8 Mbps`, `10 Wh`, `-100 dBm`."""
+
+import re
+from functools import cache
+from typing import Any
+
+from mec_rllib.errors import InputError
+
+_NUMBER_AND_UNIT = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s.,].{0,30})")
+_UNIT = re.compile(r"[^\W\d]+(?: ?/ ?[^\W\d]+)?")  # pint would evaluate whole expressions
+_INFORMATION = re.compile(r"([kmgt]i?)?(bits?|bytes?|b)(ps|/s|/sec)?", re.IGNORECASE)
+_HERTZ = re.compile(r"([kmgt]?)hz", re.IGNORECASE)
+
+
+def quantity(value: Any, unit: str) -> Any:
+    """`value` in `unit`, if it is text with a unit of its own. Anything else is left to be validated."""
+    if isinstance(value, bool):
+        raise InputError("expected a number")
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value)
+    except ValueError:
+        match = _NUMBER_AND_UNIT.fullmatch(value.strip().replace("−", "-"))
+    if not match:
+        hint = "; write it with a decimal point and no separators" if "," in value else ""
+        raise InputError(f"expected a number{hint}")
+    return convert(float(match[1]), match[2], unit)
+
+
+def convert(amount: float, given_unit: str, unit: str) -> float:
+    import pint
+
+    if not _UNIT.fullmatch(given_unit.strip()):
+        raise InputError(f"{given_unit!r} is not a unit")
+    try:
+        given = _registry().Quantity(amount, _spelled_out(given_unit.strip()))
+        return float(given.to(_spelled_out(unit)).magnitude)
+    except pint.DimensionalityError:
+        raise InputError(f"{given_unit!r} is the wrong kind of unit; expected {unit or 'none'}") from None
+    except (pint.PintError, OverflowError, ValueError):
+        raise InputError(f"{given_unit!r} is not a known unit") from None
+
+
+def _spelled_out(unit: str) -> str:
+    """To pint, `Mb` is a megabarn, `KB` is nothing and `mbps` a thousandth of a bit a second."""
+    if match := _HERTZ.fullmatch(unit):
+        return match[1].upper().replace("K", "k") + "Hz"
+    if match := _INFORMATION.fullmatch(unit):
+        prefix = (match[1] or "").capitalize()
+        is_byte = match[2] == "B" or match[2].lower().startswith("byte")
+        return ("k" if prefix == "K" else prefix) + ("octet_" if is_byte else "bit_") + ("/s" if match[3] else "")
+    return unit
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    registry: Any = pint.UnitRegistry()
+    # pint's own bit has no dimension, so that it would take 8 MHz for 8 Mbit/s.
+    registry.define("bit_ = [data]")
+    registry.define("octet_ = 8 * bit_")
+    return registry

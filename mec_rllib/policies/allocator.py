@@ -1,0 +1,62 @@
+"""DDPG's sharing of the edge CPU (section 3.1.2): each offloaded task in turn takes a part of what is left."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from mec_rllib.policies.network import as_tensor, mlp
+from mec_rllib.systems.uav.problem import UavProblem
+
+_STATE_SIZE = 4
+_LOG_WEIGHT_RANGE = 2.0  # an action of 1 claims e^2 times as much as each task after it
+_EXPLORATION_NOISE = 0.25
+
+
+class Allocation(NamedTuple):
+    """Each array is (plans, tasks, ...), by position."""
+
+    edge_hz: np.ndarray
+    states: np.ndarray
+    actions: np.ndarray
+    served: np.ndarray  # offloaded, with cycles to run
+
+
+class Allocator(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.actor_head = mlp(_STATE_SIZE, (32, 32), 1, last_scale=0.1)
+        self.critics = nn.ModuleList([mlp(_STATE_SIZE + 1, (64, 64), 1, last_scale=0.1)])
+
+    def value(self, critic: int, states: torch.Tensor, actions: torch.Tensor, context: None) -> torch.Tensor:
+        return self.critics[critic](torch.cat([states, 3 * actions], -1))[..., 0]
+
+    @torch.no_grad()
+    def allocate(
+        self, problems: Sequence[UavProblem], offloads: Sequence[np.ndarray], rng: np.random.Generator | None = None
+    ) -> Allocation:
+        cycles = np.array([problem.cycles for problem in problems]) * offloads
+        served = cycles > 0
+        later, later_cycles = sum_of_later(served), sum_of_later(cycles)
+        # The best part to take does not depend on how much is left, so every state is known at the start.
+        relative = cycles * np.maximum(later, 1) / np.maximum(later_cycles, 1e-30)
+        spread = sum_of_later(cycles**2) * later / np.maximum(later_cycles, 1e-30) ** 2 - 1
+        rates = np.array([problem.rates_bps for problem in problems])
+        states = np.stack(
+            [np.log(relative.clip(1e-3, 1e3)), 1 / (1 + later), np.log1p(spread.clip(0)), np.log1p(rates / 1e6) / 10], -1
+        ) * (served & (later > 0))[..., None]
+        actions = self.actor_head(as_tensor(states, self)).tanh().double().cpu().numpy()
+        if rng is not None:
+            actions = rng.normal(actions, _EXPLORATION_NOISE).clip(-1, 1)
+        weight = np.exp(_LOG_WEIGHT_RANGE * actions[..., 0])
+        part = served * weight / (weight + later)
+        left = np.cumprod(np.concatenate([np.ones_like(part[:, :1]), 1 - part[:, :-1]], 1), 1)
+        total_hz = np.array([problem.scenario.edge_hz for problem in problems]) * (1 - 1e-12)  # for round-off
+        return Allocation(part * left * total_hz[:, None], states, actions, served)
+
+
+def sum_of_later(values: np.ndarray) -> np.ndarray:
+    after = np.concatenate([values[:, 1:], np.zeros_like(values[:, :1])], 1)
+    return after[:, ::-1].cumsum(1)[:, ::-1]

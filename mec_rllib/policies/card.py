@@ -1,0 +1,50 @@
+"""The JSON beside a policy's weights. Reading it needs no torch."""
+
+from pathlib import Path
+from typing import Any
+
+from mec_rllib.errors import InputError, located
+from mec_rllib.inputs.files import MAX_SETTINGS_BYTES, PACKAGED, parse_json, read_bytes
+from mec_rllib.inputs.settings import Settings
+from mec_rllib.output import write_file
+from mec_rllib.systems import load_scenario
+from mec_rllib.systems.base import Scenario
+
+FORMAT_VERSION = 1
+CARD_FILE, WEIGHTS_FILE = "policy.json", "weights.safetensors"
+PRETRAINED = "pretrained"
+
+
+class PolicyCard(Settings):
+    format_version: int = FORMAT_VERSION
+    network: dict[str, Any]
+    scenario: dict[str, Any]  # what it was trained under, and its default
+    objective: dict[str, float] = {}  # settings that it plans under, whatever scenario scores the plan
+    additions: list[str] = []  # which additions to the paper were on
+    config: dict[str, Any] = {}  # how it was trained, for `adapt`
+
+    def load_scenario(self) -> Scenario:
+        return load_scenario(self.scenario)
+
+
+def policy_folder(source: str | Path) -> Path:
+    """`pretrained`, a run folder, or the policy folder inside one."""
+    if str(source) == PRETRAINED:
+        return PACKAGED / PRETRAINED / "policy"
+    for folder in (Path(source) / "policy", Path(source)):
+        if (folder / CARD_FILE).is_file():
+            return folder
+    raise InputError(f"{source}: no policy here (expected policy/{CARD_FILE}, as `train` writes it)")
+
+
+def read_card(folder: Path) -> PolicyCard:
+    with located(folder / CARD_FILE):
+        document = parse_json(read_bytes(folder / CARD_FILE, MAX_SETTINGS_BYTES))
+        version = document.get("format_version") if isinstance(document, dict) else None
+        if version != FORMAT_VERSION:
+            raise InputError(f"format version {version!r} is damaged or from a newer mec-rllib; this one reads 1")
+        return PolicyCard.parse(document)
+
+
+def write_card(folder: Path, card: PolicyCard) -> None:
+    write_file(folder / CARD_FILE, card.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,70 @@
+"""What every policy network is, and the layers that several share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import nn
+
+from mec_rllib.inputs.settings import Count, Settings
+from mec_rllib.systems.base import Decision
+
+Units = Annotated[Count, Field(le=4096)]
+Layers = Annotated[tuple[Units, ...], Field(max_length=8)]
+
+
+class NetworkSettings(Settings):
+    kind: str
+
+
+class Network(nn.Module):
+    system: ClassVar[str]
+    settings_class: ClassVar[type[NetworkSettings]]
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__()
+        self.settings = settings
+
+    def decide(self, problems: Sequence[Any], rng: np.random.Generator | None = None) -> list[Decision]:
+        """One pass over each problem: the policy's own choices or, given `rng`, a sample of them."""
+        raise NotImplementedError
+
+    def tensor(self, array: Any) -> torch.Tensor:
+        return as_tensor(array, self)
+
+
+def as_tensor(array: Any, module: nn.Module) -> torch.Tensor:
+    """On the module's device and, if it is of floats, in its precision."""
+    like, tensor = next(module.parameters()), torch.as_tensor(array)
+    return tensor.to(like.device, like.dtype if tensor.is_floating_point() else None)
+
+
+def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_scale: float = 1.0) -> nn.Sequential:
+    sizes = [inputs, *hidden]
+    last = nn.Linear(sizes[-1], outputs)
+    with torch.no_grad():
+        last.weight *= last_scale
+        last.bias *= last_scale
+    return nn.Sequential(*(layer for ends in pairwise(sizes) for layer in (nn.Linear(*ends), nn.ReLU())), last)
+
+
+def run_forwards(lstm: nn.LSTM, sequences: torch.Tensor, carry: Any) -> tuple[torch.Tensor, Any]:
+    """A single step goes through the cells, since the fused call takes longer to set up than to run."""
+    if carry is None or sequences.shape[1] > 1:
+        return lstm(sequences, carry)
+    output, layers = sequences[:, 0], []
+    for hidden, cell, weights in zip(*carry, lstm.all_weights, strict=True):
+        layers.append(torch.lstm_cell(output, (hidden, cell), *weights))
+        output = layers[-1][0]
+    return output[:, None], tuple(zip(*layers, strict=True))
+
+
+def run_backwards(lstm: nn.LSTM, sequences: torch.Tensor, counts: torch.Tensor) -> torch.Tensor:
+    """Each padded sequence from its own last item to its first. Packed sequences are slower on a CPU."""
+    positions = torch.arange(sequences.shape[1], device=sequences.device)
+    mirror = (counts[:, None] - 1 - positions).remainder(len(positions))[..., None]
+    outputs = lstm(sequences.gather(1, mirror.expand_as(sequences)))[0]
+    return outputs.gather(1, mirror.expand_as(outputs))

@@ -1,0 +1,117 @@
+"""A trained network as a solver, and its folder on disk: JSON and safetensors, so nothing in it can run."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+
+from mec_rllib.errors import InputError, located, unknown
+from mec_rllib.output import write_file
+from mec_rllib.policies.card import WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
+from mec_rllib.policies.dtos import DtosNetwork
+from mec_rllib.policies.network import Network
+from mec_rllib.policies.q_network import QNetwork
+from mec_rllib.policies.softmax import GraphPolicy, Seq2SeqPolicy
+from mec_rllib.policies.td3 import Td3Network
+from mec_rllib.solvers import Solver
+from mec_rllib.systems import make_problems
+from mec_rllib.systems.base import Decision, Problem
+
+NETWORKS: dict[str, type[Network]] = {
+    "seq2seq-td3": Td3Network,
+    "seq2seq-softmax": Seq2SeqPolicy,
+    "graph-softmax": GraphPolicy,
+    "dtos": DtosNetwork,
+    "q-network": QNetwork,
+}
+_TASKS_AT_ONCE = 100_000
+
+
+def network_class(settings: dict[str, Any]) -> type[Network]:
+    if str(settings.get("kind")) not in NETWORKS:
+        raise unknown("kind of network", settings.get("kind"), NETWORKS)
+    return NETWORKS[settings["kind"]]
+
+
+def build_network(settings: dict[str, Any]) -> Network:
+    kind = network_class(settings)
+    return kind(kind.settings_class.parse(settings))
+
+
+@dataclass(frozen=True)
+class Policy:
+    network: Network
+    card: PolicyCard
+
+    def decide(self, problems: Sequence[Problem], rng: np.random.Generator | None = None) -> list[Decision]:
+        for problem in problems:
+            if problem.scenario.system != self.network.system:
+                raise InputError(f"the policy is for {self.network.system} scenarios, not {problem.scenario.system}")
+        if self.card.objective:
+            problems = [make_problems([one.graph], one.scenario.changed(**self.card.objective))[0] for one in problems]
+        decisions: dict[int, Decision] = {}
+        # Graphs of like size share a batch, so that little of it is padding.
+        by_size = sorted(range(len(problems)), key=lambda index: len(problems[index]))
+        for bits, alike in groupby(by_size, lambda index: len(problems[index]).bit_length()):
+            indices, size = list(alike), max(_TASKS_AT_ONCE >> bits, 1)
+            for first in range(0, len(indices), size):
+                batch = indices[first : first + size]
+                decisions.update(zip(batch, self.network.decide([problems[at] for at in batch], rng), strict=True))
+        return [decisions[index] for index in range(len(problems))]
+
+    def solver(self, name: str, samples: int = 1) -> Solver:
+        """One pass or, with `samples`, the best of that pass and `samples - 1` sampled ones."""
+
+        def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
+            decisions = self.decide(problems)
+            for index, problem in enumerate(problems if samples > 1 else ()):
+                drawn = self.decide([problem] * (samples - 1), np.random.default_rng(seeds[index]))
+                results = map(problem.simulate, [decisions[index], *drawn])
+                decisions[index] = min(results, key=lambda result: result.merit).decision
+            return decisions
+
+        return Solver(name if samples == 1 else f"{name} + best of {samples} samples", decide)
+
+    def save(self, folder: Path) -> None:
+        """The card does not change during a run, so replacing the weights is the whole update."""
+        weights = {name: tensor.detach().float().cpu().contiguous() for name, tensor in self.network.state_dict().items()}
+        write_card(folder, self.card)
+        write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights, {"sha256": _digest(weights)}))
+
+
+def load_policy(source: str | Path) -> Policy:
+    folder = policy_folder(source)
+    card = read_card(folder)
+    with located(folder / WEIGHTS_FILE):
+        try:
+            with safetensors.safe_open(folder / WEIGHTS_FILE, "pt") as file:
+                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                digest = (file.metadata() or {}).get("sha256")
+        except (safetensors.SafetensorError, OSError) as error:
+            raise InputError(f"the policy is damaged: {error}") from None
+        if not all(tensor.dtype == torch.float32 and tensor.isfinite().all() for tensor in weights.values()):
+            raise InputError("the policy is damaged: its weights are not all finite 32-bit numbers")
+        if digest != _digest(weights):
+            raise InputError("the policy is damaged: its weights do not match their checksum")
+    with located(folder), torch.device("meta"):  # allocates nothing, whatever sizes the card claims
+        network = build_network(card.network)
+    try:
+        network.load_state_dict({name: tensor.clone() for name, tensor in weights.items()}, assign=True)
+    except RuntimeError:
+        raise InputError(f"{folder}: the policy is damaged: its weights do not fit its network") from None
+    return Policy(network, card)
+
+
+def _digest(weights: dict[str, torch.Tensor]) -> str:
+    digest = hashlib.sha256(json.dumps({name: weights[name].shape for name in sorted(weights)}).encode())
+    for name in sorted(weights):
+        digest.update(weights[name].numpy().tobytes())
+    return digest.hexdigest()

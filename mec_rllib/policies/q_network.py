@@ -1,0 +1,34 @@
+"""The double DQN baseline's Q-network, which plans a UAV service one device at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from mec_rllib.policies.network import Layers, Network, NetworkSettings, mlp
+from mec_rllib.systems.base import Decision
+from mec_rllib.systems.uav.episodes import OBSERVATION_SIZE, UavEpisodes
+
+_SAMPLING_FLIP_SHARE = 0.1
+
+
+class QNetworkSettings(NetworkSettings):
+    hidden: Layers = (120, 80)
+
+
+class QNetwork(Network):
+    system = "uav"
+    settings_class = QNetworkSettings
+
+    def __init__(self, settings: QNetworkSettings) -> None:
+        super().__init__(settings)
+        self.values = mlp(OBSERVATION_SIZE, settings.hidden, 2)
+
+    @torch.no_grad()
+    def decide(self, problems: Sequence[Any], rng: np.random.Generator | None = None) -> list[Decision]:
+        episodes = UavEpisodes(problems)
+        for _ in range(episodes.counts.max()):
+            places = self.values(self.tensor(episodes.observe()[0])).argmax(-1).cpu().numpy()
+            episodes.step(places if rng is None else places ^ (rng.random(len(places)) < _SAMPLING_FLIP_SHARE))
+        return episodes.decisions()

@@ -1,0 +1,111 @@
+"""Solvers: anything that turns problems into decisions, behind one interface."""
+
+import time
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mec_rllib.compiled import threaded_map
+from mec_rllib.errors import InputError, located
+from mec_rllib.solvers import uav
+from mec_rllib.solvers.device_edge import heuristics, optimisers
+from mec_rllib.systems.base import Decide, Decision, Problem, Result
+from mec_rllib.systems.uav.problem import UavProblem
+
+_GRAPHS_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class Solver:
+    name: str
+    decide: Decide
+    repeatable: bool = True  # whether an extra call, to leave start-up out of the timing, is harmless
+
+    def solve(self, problems: Sequence[Problem], seed: int = 0) -> Iterator[Result]:
+        """`solve_s` is each problem's share of the time that its batch took."""
+        for first in range(0, len(problems), _GRAPHS_AT_ONCE):
+            batch = problems[first : first + _GRAPHS_AT_ONCE]
+            started_s = time.perf_counter()
+            decisions = self.decide(batch, [problem_seed(problem, seed) for problem in batch])
+            solve_s = (time.perf_counter() - started_s) / len(batch)
+            for problem, decision in zip(batch, decisions, strict=True):
+                yield replace(problem.simulate(decision), solver=self.name, solve_s=solve_s)
+
+
+def problem_seed(problem: Any, seed: int) -> int:
+    """From the problem itself, so that its plan does not depend on what else is being planned."""
+    return zlib.crc32(problem.packed.tasks.tobytes(), zlib.crc32(str(seed).encode()))
+
+
+def search(problem: Any, seed: int, effort: int | None = None, start: Decision | None = None) -> Decision:
+    return (uav.search if isinstance(problem, UavProblem) else optimisers.search)(problem, seed, effort, start)
+
+
+def _random(problem: Problem, seed: int) -> Decision:
+    return Decision(problem.honouring_pins(np.random.default_rng(seed).integers(2, size=len(problem))))
+
+
+Method = Callable[[Any, int, int | None], Decision]
+_SHARED: dict[str, Method] = {
+    "local": lambda problem, seed, effort: Decision(problem.honouring_pins(0)),
+    "edge": lambda problem, seed, effort: Decision(problem.honouring_pins(1)),
+    "random": lambda problem, seed, effort: _random(problem, seed),
+    "search": search,
+}
+METHODS: dict[str, dict[str, Method]] = {
+    "device-edge": _SHARED | {
+        "greedy": lambda problem, seed, effort: heuristics.greedy(problem),
+        "heft": lambda problem, seed, effort: heuristics.heft(problem),
+        "lookahead": lambda problem, seed, effort: heuristics.lookahead(problem),
+        "exact": lambda problem, seed, budget: optimisers.exact(problem, budget),
+    },
+    "uav": _SHARED | {
+        "greedy": lambda problem, seed, effort: uav.greedy(problem),
+        "exact": lambda problem, seed, budget: uav.exact(problem, budget),
+    },
+}  # fmt: skip
+
+
+def named_solver(name: str, effort: int | None = None, budget: int | None = None) -> Solver:
+    def decide_one(job: tuple[Problem, int]) -> Decision:
+        problem, seed = job
+        methods = METHODS[problem.scenario.system]
+        if name not in methods:
+            raise InputError(f"{name} does not plan {problem.scenario.system} scenarios; use {', '.join(methods)}")
+        return methods[name](problem, seed, budget if name == "exact" else effort)
+
+    def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
+        jobs = list(zip(problems, seeds, strict=True))
+        return threaded_map(decide_one, jobs) if name in ("exact", "search") else list(map(decide_one, jobs))
+
+    return Solver(name, decide)
+
+
+def refined(solver: Solver, effort: int | None = None) -> Solver:
+    """`search`, started from the solver's plans."""
+
+    def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
+        jobs = list(zip(problems, seeds, solver.decide(problems, seeds), strict=True))
+        return threaded_map(lambda job: search(job[0], job[1], effort, job[2]), jobs)
+
+    return replace(solver, name=f"{solver.name} + refine", decide=decide)
+
+
+def function_solver(name: str, function: Callable[..., Any]) -> Solver:
+    """A user's `(graph, scenario) -> plan`. The scenario that it gets holds this draw's rates."""
+
+    def decide_one(problem: Problem) -> Decision:
+        scenario = problem.scenario
+        if isinstance(problem, UavProblem):
+            scenario = scenario.changed(rates_bps=dict(zip(problem.ids, problem.rates_bps.tolist(), strict=True)))
+        plan = function(problem.graph, scenario)
+        with located(f"{problem.graph.name}: the plan from {name} is illegal"):
+            planned, decision = problem.read_plan(list(plan) if isinstance(plan, Iterator) else plan)
+            if isinstance(planned, UavProblem) and not np.allclose(planned.rates_bps, problem.rates_bps):  # type: ignore[attr-defined]
+                raise InputError("it changes the rates")
+        return decision
+
+    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)), repeatable=False)

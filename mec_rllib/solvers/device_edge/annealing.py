@@ -1,0 +1,157 @@
+"""Simulated annealing over place, order and charging."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mec_rllib.compiled import inlined, kernel
+from mec_rllib.graphs.task_graph import Neighbours
+from mec_rllib.systems.device_edge.kernels import Packed, parents_done
+from mec_rllib.systems.device_edge.physics import (
+    STATE_SIZE,
+    State,
+    charge_steps,
+    cost_of,
+    initial_state,
+    load_state,
+    rules_of,
+    step,
+    store_state,
+    task_at,
+)
+
+# The rows of a plan. ORDER holds tasks by turn; the others are by task. EXTRA is charging beyond just enough.
+ORDER, PLACE, EXTRA = range(3)
+NEAR = 12  # how many turns apart two tasks of one move may be
+
+
+class Schedule(NamedTuple):
+    moves: int
+    hot: float  # the first and last temperatures, as costs
+    cold: float
+    failure_cost: float
+    reorder: bool
+    recharge: bool
+
+
+@inlined
+def _random(rng: np.ndarray) -> float:
+    """A 64-bit linear congruential generator: the same on every machine, and a nanosecond a draw."""
+    rng[0] = rng[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(rng[0] >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
+def _between(rng: np.ndarray, low: int, high: int) -> int:
+    return low + int(_random(rng) * (high - low + 1))
+
+
+@inlined
+def _copy(target: np.ndarray, source: np.ndarray, first: int, stop: int) -> None:
+    for index in range(np.uint64(first), np.uint64(stop)):
+        target[index] = source[index]
+
+
+@inlined
+def _replay(packed: Packed, plan: np.ndarray, first: int, state: State, states: np.ndarray, done_s: np.ndarray) -> State:
+    """Run the plan from turn `first`, keeping the state after each turn."""
+    rules = rules_of(packed.rules)
+    for turn in range(np.uint64(first), np.uint64(plan.shape[1])):
+        at = np.uint64(plan[ORDER, turn])
+        task, remote = task_at(packed.tasks, at), plan[PLACE, at] > 0
+        ready_s, released_s = parents_done(packed.parents, np.int64(at), done_s)
+        steps = charge_steps(state, task, remote, float(plan[EXTRA, at]), rules)
+        state, times = step(state, task, remote, steps, ready_s, released_s, rules)
+        done_s[at, 0], done_s[at, 1] = times.finish_s, times.release_s
+        store_state(states, (np.int64(turn) + 1) * STATE_SIZE, 1, state)
+    return state
+
+
+@inlined
+def _turn_range(links: Neighbours, at: int, turns: np.ndarray, limit: int, side: int) -> int:
+    """The furthest turn that keeps the task on this side (-1 or 1) of its linked tasks."""
+    for edge in range(links.start[at], links.start[at + 1]):
+        limit = side * min(side * limit, side * turns[links.tasks[edge]] - 1)
+    return limit
+
+
+@inlined
+def _shift(plan: np.ndarray, turns: np.ndarray, old: int, new: int) -> None:
+    at, direction = plan[ORDER, old], 1 if new > old else -1
+    for turn in range(old, new, direction):
+        plan[ORDER, turn] = plan[ORDER, turn + direction]
+        turns[plan[ORDER, turn]] = turn
+    plan[ORDER, new], turns[at] = at, new
+
+
+@inlined
+def _is_free(packed: Packed, at: int) -> bool:
+    task = task_at(packed.tasks, at)
+    return task.may_run_locally > 0 and task.may_offload > 0
+
+
+@kernel
+def anneal(packed: Packed, plan: np.ndarray, schedule: Schedule, seed: int) -> np.ndarray:
+    """The best plan seen, by failures and then cost, and so never worse than `plan`."""
+    rules, count = rules_of(packed.rules), plan.shape[1]
+    rng = np.full(1, np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1))
+    best, plan, turns = plan.copy(), plan.copy(), np.empty(count, np.int64)
+    for turn in range(count):
+        turns[plan[ORDER, turn]] = turn
+    states, trial_states = np.empty((count + 1) * STATE_SIZE), np.empty((count + 1) * STATE_SIZE)
+    done_s, kept_done_s = np.empty((count, 2)), np.empty((count, 2))
+    store_state(states, 0, 1, initial_state(rules))
+    state = _replay(packed, plan, 0, initial_state(rules), states, done_s)
+    flat_done_s, flat_kept_s = done_s.reshape(-1), kept_done_s.reshape(-1)
+    _copy(flat_kept_s, flat_done_s, 0, 2 * count)
+    best_merit, strain = (state.failures, cost_of(state, rules)), _strain(packed, state, schedule)
+    temperature, cooling = schedule.hot, (schedule.cold / schedule.hot) ** (1 / max(schedule.moves, 1))
+
+    for _ in range(schedule.moves):
+        temperature *= cooling
+        turn = _between(rng, 0, count - 1)
+        other_turn = _between(rng, max(turn - NEAR, 0), min(turn + NEAR, count - 1))
+        at, other = plan[ORDER, turn], plan[ORDER, other_turn]
+        before = (plan[PLACE, at], plan[EXTRA, at], plan[PLACE, other], plan[EXTRA, other])
+        kind, first, new_turn = _random(rng), turn, turn
+        if schedule.recharge and _random(rng) < 0.35:
+            change = _between(rng, 1, 2) * (1 if kind < 0.5 else -1)
+            plan[EXTRA, at] = max(plan[EXTRA, at] + change, -rules.max_charge_steps if state.failures else 0)
+            if plan[EXTRA, other] > 0 and change > 0 and kind < 0.3:
+                plan[EXTRA, other], first = max(plan[EXTRA, other] - change, 0), min(turn, other_turn)
+        else:
+            if (kind < 0.65 or not schedule.reorder) and _is_free(packed, at):
+                plan[PLACE, at] = 1 - before[0]
+                if _random(rng) < 0.8 and before[0] != before[2] and _is_free(packed, other):
+                    plan[PLACE, other], first = before[0], min(turn, other_turn)
+            if schedule.reorder and kind > 0.4:
+                earliest = _turn_range(packed.parents, at, turns, max(turn - 3 * NEAR, 0), -1)
+                latest = _turn_range(packed.children, at, turns, min(turn + 3 * NEAR, count - 1), 1)
+                new_turn = _between(rng, earliest, latest)
+                first = min(first, new_turn)
+                _shift(plan, turns, turn, new_turn)
+        if new_turn == turn and before[:2] == (plan[PLACE, at], plan[EXTRA, at]):
+            continue
+
+        trial = _replay(packed, plan, first, load_state(states, first * STATE_SIZE, 1), trial_states, done_s)
+        trial_strain = _strain(packed, trial, schedule)
+        if (trial.failures, cost_of(trial, rules)) < best_merit:
+            best_merit = (trial.failures, cost_of(trial, rules))
+            _copy(best.reshape(-1), plan.reshape(-1), 0, plan.size)
+        if trial_strain <= strain or trial_strain - strain < -temperature * np.log(_random(rng)):
+            state, strain = trial, trial_strain
+            _copy(states, trial_states, (first + 1) * STATE_SIZE, len(states))
+            _copy(flat_kept_s, flat_done_s, 0, 2 * count)
+        else:
+            _shift(plan, turns, new_turn, turn)
+            plan[PLACE, at], plan[EXTRA, at], plan[PLACE, other], plan[EXTRA, other] = before
+            _copy(flat_done_s, flat_kept_s, 0, 2 * count)
+    return best
+
+
+@inlined
+def _strain(packed: Packed, state: State, schedule: Schedule) -> float:
+    """What is annealed. Lateness counts by degree, so that the way back to a deadline is downhill."""
+    rules = rules_of(packed.rules)
+    late = max(state.latency_s / max(rules.deadline_s, 1e-9) - 1, 0.0) * len(packed.tasks)
+    return cost_of(state, rules) + (schedule.failure_cost - rules.omega) * state.failures + schedule.failure_cost * late

@@ -1,0 +1,58 @@
+"""One-pass baselines, in rank order, charging just enough."""
+
+import numpy as np
+
+from mec_rllib.compiled import kernel
+from mec_rllib.systems.base import Decision
+from mec_rllib.systems.device_edge.bound import extend_path, lower_bound
+from mec_rllib.systems.device_edge.kernels import Packed, parents_done
+from mec_rllib.systems.device_edge.physics import charge_steps, initial_state, rules_of, step, task_at
+from mec_rllib.systems.device_edge.problem import DeviceEdgeProblem
+
+
+def greedy(problem: DeviceEdgeProblem) -> Decision:
+    """Where each task alone is faster."""
+    tasks = problem.tasks
+    return Decision(problem.honouring_pins(tasks.upload_s + tasks.vm_s + tasks.download_s <= tasks.local_s))
+
+
+def heft(problem: DeviceEdgeProblem) -> Decision:
+    """Where each task finishes first, as if there were no charging."""
+    return Decision(_one_pass(problem.packed, False))
+
+
+def lookahead(problem: DeviceEdgeProblem) -> Decision:
+    """Where each task raises the lower bound least."""
+    return Decision(_one_pass(problem.packed, True))
+
+
+def best_heuristic(problem: DeviceEdgeProblem) -> Decision:
+    tasks = problem.tasks
+    frugal = Decision(problem.honouring_pins(tasks.edge_j <= tasks.local_j))
+    uniform = [Decision(problem.honouring_pins(place)) for place in (0, 1)]
+    candidates = [heft(problem), lookahead(problem), greedy(problem), frugal, *uniform]
+    return min(candidates, key=lambda decision: problem.simulate(decision).merit)
+
+
+@kernel
+def _one_pass(packed: Packed, by_bound: bool) -> np.ndarray:
+    rules, count = rules_of(packed.rules), len(packed.tasks)
+    state, path_s = initial_state(rules), 0.0
+    offload, done_s = np.empty(count, np.int8), np.empty((count, 2))
+    for at in range(count):
+        task, before, path_before_s = task_at(packed.tasks, at), state, path_s
+        ready_s, released_s = parents_done(packed.parents, at, done_s)
+        least = (np.inf, np.inf)
+        for remote in (True, False):  # the edge wins a tie
+            if not (task.may_offload if remote else task.may_run_locally):
+                continue
+            steps = charge_steps(before, task, remote, 0.0, rules) if by_bound else 0.0
+            after, times = step(before, task, remote, steps, ready_s, released_s, rules)
+            longer_s = extend_path(path_before_s, times, packed.outlook, at)
+            merit = (0.0, times.finish_s)
+            if by_bound:
+                merit = (after.failures, lower_bound(after, longer_s, packed.outlook, at + 1, rules))
+            if merit < least:
+                least, state, path_s, offload[at] = merit, after, longer_s, remote
+                done_s[at, 0], done_s[at, 1] = times.finish_s, times.release_s
+    return offload

@@ -1,0 +1,122 @@
+"""Solvers for the UAV system, under the scenario's allocation of the edge CPU."""
+
+import numpy as np
+
+from mec_rllib.compiled import kernel
+from mec_rllib.systems.base import EDGE, LOCAL, Decision
+from mec_rllib.systems.uav.physics import (
+    ALPHA,
+    MAY_OFFLOAD,
+    MAY_RUN_LOCALLY,
+    WEIGHT,
+    Packed,
+    latest_parent,
+    merit_of,
+    own_costs,
+    penalties,
+    serve,
+    share_of,
+)
+from mec_rllib.systems.uav.problem import UavProblem
+
+_SEARCH_STEPS = 30_000_000  # moves x tasks, by default
+_EXACT_STEPS = 30_000_000  # nodes x tasks
+
+
+def greedy(problem: UavProblem) -> Decision:
+    """Each task by its own weighted cost, with the whole edge CPU."""
+    costs = own_costs(problem.packed)
+    return Decision(problem.honouring_pins(costs[:, EDGE] <= costs[:, LOCAL]))
+
+
+def search(problem: UavProblem, seed: int, effort: int | None = None, start: Decision | None = None) -> Decision:
+    """One- and two-bit local search, from `start` or from `greedy`, all-local and all-edge."""
+    starts = [start] if start else [greedy(problem), *(Decision(problem.honouring_pins(place)) for place in (0, 1))]
+    moves = (_SEARCH_STEPS // len(problem) if effort is None else effort) // len(starts)
+    found = [Decision(_descend(problem.packed, one.offload.copy(), moves)) for one in starts]
+    # A policy's own shares may beat the scenario's allocation.
+    return min([*starts, *found], key=lambda decision: problem.simulate(decision).merit)
+
+
+def exact(problem: UavProblem, budget_nodes: int | None = None) -> Decision:
+    offload = search(problem, 0).offload.copy()
+    budget = _EXACT_STEPS // len(problem) if budget_nodes is None else budget_nodes
+    covered = _branch_and_bound(problem.packed, offload, budget)
+    return Decision(offload, proven="global" if covered else None)
+
+
+@kernel
+def _descend(packed: Packed, offload: np.ndarray, moves: int) -> np.ndarray:
+    scratch = np.empty((3, len(offload)))
+    free = np.flatnonzero(packed.tasks[:, MAY_RUN_LOCALLY] * packed.tasks[:, MAY_OFFLOAD])
+    best = merit_of(packed, offload, scratch)
+    distance = 0  # between the two bits flipped, in `free`; 0 flips one
+    while distance < len(free):
+        improved = False
+        for index in range(len(free) - distance):
+            moves -= 1
+            if moves < 0:
+                return offload
+            first, second = free[index], free[index + distance]
+            before = offload[first], offload[second]
+            offload[first], offload[second] = 1 - before[0], 1 - before[1]
+            merit = merit_of(packed, offload, scratch)
+            if merit < best:
+                best, improved = merit, True
+            else:
+                offload[first], offload[second] = before
+        distance = 0 if improved else distance + 1
+    return offload
+
+
+@kernel
+def _lower_bound(packed: Packed, offload: np.ndarray, placed: int, scratch: np.ndarray) -> tuple[int, float]:
+    """(failures, cost) that no completion of the first `placed` places beats.
+
+    Shares only shrink as more tasks are offloaded. Every task pays its least energy, and those on the
+    dearest path also pay the least of their delay plus their energy beyond that.
+    """
+    alpha, path, finish_s = packed.rules[ALPHA], scratch[0], scratch[1]
+    weight = least_j = dearest = latest_s = 0.0
+    for at in range(placed):
+        weight += packed.tasks[at, WEIGHT] * offload[at]
+    for at in range(len(offload)):
+        share_hz = share_of(packed, at, weight + packed.tasks[at, WEIGHT] * (at >= placed))
+        fastest_s = frugal_j = cheapest = np.inf
+        for place in range(2):
+            if offload[at] == place if at < placed else packed.tasks[at, MAY_RUN_LOCALLY + place] > 0:
+                delay_s, energy_j = serve(packed, at, place == 1, share_hz)
+                fastest_s, frugal_j = min(fastest_s, delay_s), min(frugal_j, energy_j)
+                cheapest = min(cheapest, alpha * delay_s + (1 - alpha) * energy_j)
+        path[at] = latest_parent(packed.parents, at, path) + max(cheapest - (1 - alpha) * frugal_j, 0.0)
+        finish_s[at] = latest_parent(packed.parents, at, finish_s) + fastest_s
+        least_j, dearest, latest_s = least_j + frugal_j, max(dearest, path[at]), max(latest_s, finish_s[at])
+    failures, penalty = penalties(packed.rules, latest_s, least_j)
+    return failures, dearest + (1 - alpha) * least_j + penalty
+
+
+@kernel
+def _branch_and_bound(packed: Packed, best: np.ndarray, budget: int) -> bool:
+    count = len(best)
+    scratch, offload, tried = np.empty((3, count)), best.copy(), np.zeros(count, np.int8)
+    best_merit = merit_of(packed, best, scratch)
+    at = 0
+    while at >= 0 and budget > 0:
+        if tried[at] == 2:
+            tried[at], at = 0, at - 1
+            continue
+        budget -= 1
+        offload[at], tried[at] = tried[at], tried[at] + 1
+        if not packed.tasks[at, MAY_RUN_LOCALLY + offload[at]]:
+            continue
+        if _lower_bound(packed, offload, at + 1, scratch) >= best_merit:
+            continue
+        if at + 1 < count:
+            at += 1
+            continue
+        merit = merit_of(packed, offload, scratch)
+        if merit < best_merit:
+            best_merit = merit
+            for position in range(count):
+                best[position] = offload[position]
+    return at < 0

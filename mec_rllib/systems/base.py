@@ -1,0 +1,204 @@
+"""What both systems share: scenario -> problem -> decision -> result."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from mec_rllib.errors import InputError, listing, located, unknown
+from mec_rllib.graphs.draft import ReadOptions, record, task_name
+from mec_rllib.graphs.generator import Generator
+from mec_rllib.graphs.mapping import amount, place_index
+from mec_rllib.graphs.task_graph import PLACES, UNPINNED, Neighbours, TaskGraph
+from mec_rllib.inputs.settings import Number, Settings
+from mec_rllib.inputs.traces import Trace
+
+Proof = Literal["rank-order", "global"] | None
+Step = dict[str, Any]
+LOCAL, EDGE = 0, 1
+
+
+class Scenario(Settings):
+    system: ClassVar[str]
+    generator: ClassVar[type[Generator]]
+    env_id: ClassVar[str]
+
+    cycles_per_byte: Number = 2000
+    trace_file: str | None = None
+    trace_column: str | None = None
+    trace_unit: str | None = None
+
+    @cached_property
+    def trace(self) -> Trace | None:
+        return Trace.read(self.trace_file) if self.trace_file else None
+
+    def changed(self, **values: Any) -> Self:
+        scenario = super().changed(**values)
+        if self.trace_file and scenario.trace_file == self.trace_file and "trace" in vars(self):
+            vars(scenario)["trace"] = self.trace  # this machine may not have the file
+        return scenario
+
+    @cached_property
+    def _readings(self) -> dict[tuple[str, ...], np.ndarray]:
+        return {}
+
+    def readings_bps(self, task_ids: tuple[str, ...] = ()) -> np.ndarray:
+        assert self.trace is not None
+        if task_ids not in self._readings:
+            self._readings[task_ids] = self.trace.readings_bps(self.trace_column, self.trace_unit, task_ids)
+        return self._readings[task_ids]
+
+    def read_options(self, options: ReadOptions | None = None) -> ReadOptions:
+        return (options or ReadOptions()).model_copy(update={"cycles_per_byte": self.cycles_per_byte})
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A plan as arrays. They are indexed by the tasks' positions in their problem."""
+
+    offload: np.ndarray
+    order: np.ndarray | None = None  # the positions, as they are served; None is the problem's own order
+    charge_steps: np.ndarray | None = None  # device-edge; None is just enough
+    edge_hz: np.ndarray | None = None  # UAV; None is the scenario's allocation
+    proven: Proof = None
+    lower_bound: float | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    cost: float
+    latency_s: float
+    energy_j: float
+    failures: int
+    problem: "Problem" = field(repr=False)
+    decision: Decision = field(repr=False)
+    columns: Mapping[str, np.ndarray] = field(repr=False)  # the plan's numbers, in the order served
+    battery_j: float | None = None
+    solver: str | None = None
+    solve_s: float | None = None
+
+    @property
+    def proven(self) -> Proof:
+        return self.decision.proven
+
+    @property
+    def lower_bound(self) -> float | None:
+        return self.decision.lower_bound
+
+    @property
+    def merit(self) -> tuple[int, float]:
+        """Sorts plans: fewer failures first, then lower cost."""
+        return self.failures, self.cost
+
+    @cached_property
+    def plan(self) -> list[Step]:
+        order = self.problem.served(self.decision).tolist()
+        ids, offload = self.problem.ids, self.decision.offload.tolist()
+        rows = zip(order, *(column.tolist() for column in self.columns.values()), strict=True)
+        return [
+            {"id": ids[at], "place": PLACES[offload[at]], **dict(zip(self.columns, row, strict=True))}
+            for at, *row in rows
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ["cost", "latency_s", "energy_j", "failures"]
+        keys += ["battery_j"] * (self.battery_j is not None)
+        keys += ["solver", "solve_s", "proven", "lower_bound"] * (self.solver is not None)
+        return {"graph": self.problem.graph.name, **{key: getattr(self, key) for key in [*keys, "plan"]}}
+
+
+class Problem(ABC):
+    """One graph under one scenario and one draw of its link rates, packed for the kernels."""
+
+    graph: TaskGraph
+    scenario: Any
+    task_order: np.ndarray  # the graph's index of the task at each position; parents come first
+    parents: Neighbours  # by position
+    allowed: np.ndarray  # (tasks, place): what pins and outages leave
+    step_keys: ClassVar[tuple[str, ...]]
+
+    def __len__(self) -> int:
+        return len(self.graph)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [self.graph.ids[index] for index in self.task_order.tolist()]
+
+    @abstractmethod
+    def simulate(self, decision: Decision) -> Result: ...
+
+    @abstractmethod
+    def score(self, offload: np.ndarray) -> np.ndarray:
+        """The cost of each row of places, in the problem's own order."""
+
+    @abstractmethod
+    def _read_steps(self, steps: list[Step], places: Decision) -> tuple["Problem", Decision]:
+        """Add what this system's steps hold beside their places. `steps` are by position."""
+
+    def served(self, decision: Decision) -> np.ndarray:
+        return np.arange(len(self)) if decision.order is None else decision.order
+
+    def honouring_pins(self, offload: Any) -> np.ndarray:
+        return np.where(self.allowed.all(axis=1), offload, self.allowed[:, EDGE]).astype(np.int8)
+
+    def _allow(self, link_up: Any) -> None:
+        pin = self.graph.pin[self.task_order]
+        self.allowed = np.stack([pin != EDGE, (pin != LOCAL) & link_up], axis=1)
+        if (stuck := ~self.allowed.any(axis=1)).any():
+            name = self.ids[stuck.argmax()]
+            raise InputError(f"{self.graph.name}: task {name!r} is pinned to the edge, but its link rate is 0")
+
+    def require_allowed(self, offload: np.ndarray) -> None:
+        if ((offload != LOCAL) & (offload != EDGE)).any():
+            raise InputError("every place must be 0 (local) or 1 (edge)")
+        refused = np.where(offload == EDGE, ~self.allowed[:, EDGE], ~self.allowed[:, LOCAL])
+        if refused.any():
+            position = int(np.nonzero(refused)[-1][0])
+            pin = self.graph.pin[self.task_order[position]]
+            cause = "is offloaded, but its link rate is 0" if pin == UNPINNED else f"is pinned to {PLACES[pin]}"
+            raise InputError(f"task {self.ids[position]!r} {cause}")
+
+    def read_plan(self, plan: Any) -> tuple["Problem", Decision]:
+        """Check a user's plan. A UAV plan brings its own rates, and so its own problem."""
+        plan = record(plan, "the plan").get("plan") if isinstance(plan, dict) else getattr(plan, "plan", plan)
+        if isinstance(plan, str) or not isinstance(plan, Sequence):
+            raise InputError('expected a `plan` list of steps such as {"id": ..., "place": "edge"}')
+        position_of = {name: position for position, name in enumerate(self.ids)}
+        steps: dict[int, Step] = {}
+        for number, entry in enumerate(plan, 1):
+            with located(f"step {number}"):
+                step = record(entry, "the step")
+                for key in step.keys() - {"id", "place", *self.step_keys}:
+                    raise unknown("key", key, ["id", "place", *self.step_keys])
+                name = task_name(step.get("id"))
+                if name not in position_of:
+                    raise unknown("task", name, self.ids[:2000])
+                if (position := position_of[name]) in steps:
+                    raise InputError(f"task {name!r} is listed twice")
+                for parent in self.parents.tasks[self.parents.start[position] : self.parents.start[position + 1]]:
+                    if parent not in steps:
+                        raise InputError(f"task {name!r} comes before its parent {self.ids[parent]!r}")
+                steps[position] = step | {"place": place_index(step.get("place"))}
+        if len(steps) < len(self):
+            raise InputError(f"the plan leaves out {listing(n for n in self.ids if position_of[n] not in steps)}")
+        by_position = [steps[position] for position in range(len(self))]
+        offload = np.array([step["place"] for step in by_position], np.int8)
+        problem, decision = self._read_steps(by_position, Decision(offload, np.array(list(steps))))
+        problem.require_allowed(offload)
+        return problem, decision
+
+    def _step_numbers(self, steps: list[Step], key: str, unit: str) -> np.ndarray:
+        numbers = np.empty(len(self))
+        for position, step in enumerate(steps):
+            try:
+                numbers[position] = amount(step.get(key), False, unit)
+            except InputError as error:
+                raise InputError(f"task {self.ids[position]!r}: {key}: {str(error).split(';')[0]}") from None
+        return numbers
+
+
+# Given problems and a seed for each, a decision for each.
+Decide = Callable[[Sequence[Any], Sequence[int]], list[Decision]]

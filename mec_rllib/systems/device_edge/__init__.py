@@ -1,0 +1,1 @@
+"""One device, one edge VM and a wireless charger."""

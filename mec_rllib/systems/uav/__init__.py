@@ -1,0 +1,1 @@
+"""Devices under a UAV that carries the edge server."""

@@ -1,0 +1,56 @@
+"""The settings of the UAV system."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mec_rllib.errors import InputError
+from mec_rllib.graphs.generator import Range, ServiceGenerator
+from mec_rllib.inputs.settings import (
+    BitRate,
+    Fraction,
+    Hertz,
+    Joules,
+    Metres,
+    MetresPerSecond,
+    Number,
+    Seconds,
+    Watts,
+)
+from mec_rllib.systems.base import Scenario
+
+
+class UavScenario(Scenario):
+    """The values, and what each means, are in data/scenarios/uav.yaml."""
+
+    system = "uav"
+    generator = ServiceGenerator
+    env_id = "mec_rllib/Uav-v0"
+
+    edge_hz: Hertz
+    device_hz: Hertz
+    idle_w: Watts
+    transmit_w: Watts
+    compute_w: Watts
+    alpha: Fraction
+    delay_limit_s: Seconds
+    energy_limit_j: Joules
+    delay_penalty: Number
+    energy_penalty: Number
+    allocation: Literal["equal", "sqrt"]
+    channel: Literal["uniform", "flight", "trace"]
+    uniform_rate_bps: Range[BitRate]
+    bandwidth_hz: Hertz
+    gain_at_1m: Number
+    altitude_m: Annotated[Metres, Field(ge=1)]
+    noise_w: Annotated[Watts, Field(gt=0)]
+    area_m: Annotated[Metres, Field(ge=1)]
+    speed_mps: Annotated[MetresPerSecond, Field(le=1000)]
+    slot_s: Annotated[Seconds, Field(le=3600)]
+    rates_bps: dict[str, BitRate] | None = None
+
+    @model_validator(mode="after")
+    def _trace_is_named(self) -> Self:
+        if self.channel == "trace" and not self.trace_file:
+            raise InputError("channel: trace needs trace_file, or --rates")
+        return self

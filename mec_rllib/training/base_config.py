@@ -1,0 +1,85 @@
+"""What makes any RLlib algorithm trainable here: a config that holds RunSettings, and a policy to export."""
+
+import tempfile
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mec_rllib.policies.card import PolicyCard
+from mec_rllib.policies.network import Network
+from mec_rllib.policies.policy import Policy
+from mec_rllib.systems.base import Problem
+from mec_rllib.training.cluster import start_ray
+from mec_rllib.training.families import Family, Inputs, build_families
+from mec_rllib.training.settings import RunSettings
+
+# The settings that add to a paper, each with the paper's own value.
+_PAPER_VALUES: dict[str, dict[str, Any]] = {
+    "network": {
+        "derived_features": False, "two_way_encoder": False, "parallel_attention": False, "heads_see_step": False,
+        "bound_features": False, "scale_by_instance": False, "linear_critic": False, "charging": "absolute",
+        "task_features": False,
+    },
+    "learner": {
+        "shaped_reward": False, "critic_owns_trunk": False, "saturation_penalty": 0, "critic_warmup_steps": 0, "trace": 0,
+        "explore_flips": False,
+    },
+}  # fmt: skip
+
+
+class RunConfig:
+    """Mixed into an AlgorithmConfig. `settings` is plain data, so Tune can search over anything in it."""
+
+    settings: dict[str, Any]
+    inputs: Inputs
+
+    def run_settings(self) -> RunSettings:
+        return RunSettings.parse(self.settings)
+
+    def families(self) -> list[Family]:
+        return build_families(self.run_settings(), self.inputs)
+
+    def card(self) -> PolicyCard:
+        settings = self.run_settings()
+        additions = [
+            key
+            for section, papers in _PAPER_VALUES.items()
+            for key, value in papers.items()
+            if self.settings[section].get(key, value) != value
+        ]
+        # Not the families: they would carry the trainer's file paths to whoever is given the policy.
+        kept = {"name", "algorithm", "env", "size_jitter", "learner", "adapt"}
+        return PolicyCard(
+            network=settings.network, scenario=settings.scenario, objective=settings.objective,
+            additions=additions, config=settings.model_dump(mode="json", include=kept),
+        )  # fmt: skip
+
+
+class RunAlgorithm:
+    """Mixed into an Algorithm. Its results hold `cost`, `latency_s`, `energy_j` and `failures`."""
+
+    config: Any
+
+    def __init__(self, config: Any = None, **kwargs: Any) -> None:
+        start_ray()  # before RLlib does, with its dashboard
+        super().__init__(config=config, **kwargs)  # type: ignore[call-arg]
+
+    def _setup_logdir(self) -> None:
+        """Outside Tune, Ray would leave an empty folder in ~/ray_results."""
+        self._logdir = tempfile.gettempdir()
+        if self._storage:  # type: ignore[attr-defined]
+            super()._setup_logdir()  # type: ignore[misc]
+
+    def network(self) -> Network:
+        raise NotImplementedError
+
+    def export_policy(self) -> Policy:
+        return Policy(self.network(), self.config.card())
+
+
+def measure(policy: Policy, problems: Sequence[Problem]) -> dict[str, float]:
+    """The means of the policy's own plans, in one pass."""
+    results = [problem.simulate(decision) for problem, decision in zip(problems, policy.decide(problems), strict=True)]
+    keys = ("cost", "latency_s", "energy_j", "failures")
+    return {key: float(np.mean([getattr(result, key) for result in results])) for key in keys}

@@ -1,0 +1,54 @@
+"""Starting Ray on this machine, quietly, or attaching to a cluster."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from unittest import mock
+
+from mec_rllib.compiled import core_count
+from mec_rllib.errors import InputError
+
+
+def attaching_from_now_on(address: str | None) -> None:
+    """Call before Ray is imported: it reads these once. Embedded, it then listens on 127.0.0.1 alone."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address:
+        os.environ["RAY_ADDRESS"] = address
+    if os.environ.get("RAY_ADDRESS", "local") == "local":
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+
+
+def start_ray(address: str | None = None) -> bool:
+    """Returns whether this call started or attached, and so should shut down."""
+    import ray
+
+    if ray.is_initialized():
+        return False
+    address = address or os.environ.get("RAY_ADDRESS", "local")
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address != "local":
+        try:
+            ray.init(address=address, **quiet)
+        except (ConnectionError, ValueError) as error:
+            raise InputError(f"cannot attach to the Ray cluster at {address}: {error}") from None
+        return True
+    # The API server asks cloud metadata addresses about the machine, even with usage statistics off.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init("local", include_dashboard=False, num_cpus=core_count(), _node_ip_address="127.0.0.1", **quiet)
+    return True
+
+
+@contextmanager
+def ray_running(address: str | None = None) -> Iterator[None]:
+    import ray
+
+    started = start_ray(address)
+    try:
+        yield
+    finally:
+        if started:
+            ray.shutdown()
+
+
+attaching_from_now_on(None)

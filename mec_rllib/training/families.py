@@ -1,0 +1,136 @@
+"""Families: the meta-learner's tasks, each some graphs under a scenario."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import VectorEnv
+
+from mec_rllib.envs.source import ProblemSource
+from mec_rllib.errors import InputError, located
+from mec_rllib.graphs.generator import GeneratedGraphs
+from mec_rllib.graphs.load import graph_files, read_graphs
+from mec_rllib.graphs.task_graph import TaskGraph
+from mec_rllib.inputs.files import import_object
+from mec_rllib.inputs.traces import Trace
+from mec_rllib.systems import load_scenario
+from mec_rllib.systems.base import Problem, Scenario
+from mec_rllib.training.settings import RunSettings
+
+# Seeds of generated graphs start with these, so that `generate`'s graphs are never training graphs.
+_TRAINING, _VALIDATION = 1, 2
+_MEASURED_PROBLEMS = 16
+
+
+@dataclass
+class Inputs:
+    """The user's files and env, read once by the driver. They travel in the config, so workers need no disk."""
+
+    graphs: dict[tuple, list[list[TaskGraph]]] = field(default_factory=dict)
+    traces: dict[str, Trace] = field(default_factory=dict)
+    envs: dict[str, EnvSpec] = field(default_factory=dict)
+
+    def __deepcopy__(self, memo: dict) -> Self:
+        return self  # RLlib copies its config many times over
+
+    def __repr__(self) -> str:
+        return f"Inputs({[key[0] for key in self.graphs]})"
+
+    def scenario(self, values: dict[str, Any]) -> Scenario:
+        scenario = load_scenario(values)
+        if path := scenario.trace_file:
+            vars(scenario)["trace"] = self.traces[path] = self.traces.get(path) or Trace.read(path)
+        return scenario
+
+    def graphs_by_folder(self, source: str, scenario: Scenario, settings: RunSettings) -> list[list[TaskGraph]]:
+        options = scenario.read_options(settings.reader)
+        if (source, options) not in self.graphs:
+            folders: dict[Path, list[Any]] = {}
+            for path in graph_files(Path(source)) if Path(source).is_dir() else [Path(source)]:
+                folders.setdefault(path.parent, []).append(path)
+            self.graphs[source, options] = [read_graphs(paths, options) for paths in folders.values()]
+        return self.graphs[source, options]
+
+    def env(self, env_id: str) -> EnvSpec:
+        if env_id not in self.envs:
+            module, _, name = env_id.rpartition(":")
+            if module:
+                import_object(f"{module}:__name__")
+            try:
+                self.envs[env_id] = gym.spec(name)
+            except gym.error.Error as error:
+                raise InputError(f"env: {error} Name it as module:id, where the module registers it.") from None
+        return self.envs[env_id]
+
+
+@dataclass
+class Family:
+    graphs: Sequence[TaskGraph]
+    scenario: Scenario
+    env_spec: EnvSpec
+    objective: dict[str, float] = field(default_factory=dict)  # changes to the scenario, for learning alone
+    variation: dict[str, Any] = field(default_factory=dict)  # ProblemSource's `vary` and `size_jitter`
+    _envs: dict[int, VectorEnv] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def env_settings(self) -> dict[str, Any]:
+        return {"graphs": self.graphs, "scenario": load_scenario(self.scenario, **self.objective), **self.variation}
+
+    def env(self, count: int) -> VectorEnv:
+        """The config's env, `count` episodes side by side. One with no vector form is stepped in a loop."""
+        if count not in self._envs:
+            spec, settings = self.env_spec, self.env_settings
+            if spec.vector_entry_point is None or spec.additional_wrappers:
+                self._envs[count] = gym.vector.SyncVectorEnv([lambda: gym.make(spec, **settings)] * count)
+            else:
+                env = self._envs[count] = gym.make_vec(spec, count, **settings)
+                env.unwrapped.metadata["autoreset_mode"] = gym.vector.AutoresetMode.DISABLED
+        return self._envs[count]
+
+    def draw(self, count: int, seed: int, graphs: Sequence[TaskGraph] | None = None) -> list[Problem]:
+        source = ProblemSource(self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary"))
+        return [source.draw(np.random.default_rng([seed, index])) for index in range(count)]
+
+    @cached_property
+    def measured_problems(self) -> list[Problem]:
+        """The same at every iteration, so that the training curve shows the policy and not the draw."""
+        return self.draw(_MEASURED_PROBLEMS, 0)
+
+    def validation_problems(self, count: int) -> list[Problem]:
+        """Fresh graphs where there is a generator, and fresh rates where they vary."""
+        graphs = self.graphs
+        if isinstance(graphs, GeneratedGraphs) and self.scenario.system != "uav":  # DTOS learns its own service
+            graphs = GeneratedGraphs(graphs.generator, 10**9, (_VALIDATION, *graphs.seed[2:]))
+        return self.draw(count, 1, graphs)
+
+
+def build_families(settings: RunSettings, inputs: Inputs) -> list[Family]:
+    families = []
+    for number, listed in enumerate(settings.families, 1):
+        with located(f"family {number}"):
+            scenario = inputs.scenario(settings.scenario | dict(listed.scenario))
+            for end in range(2):
+                scenario.changed(**{key: ends[end] for key, ends in listed.vary.items()})
+            if not listed.graphs:
+                generator = scenario.generator.parse(listed.generator)
+                groups: Any = [GeneratedGraphs(generator, listed.count, (_TRAINING, settings.seed, number))]
+        if listed.graphs:
+            groups = inputs.graphs_by_folder(listed.graphs, scenario, settings)
+        families += [make_family(graphs, scenario, settings, inputs, listed.vary) for graphs in groups]
+    if settings.meta.pool or settings.algorithm != "meta":
+        if any((one.scenario, one.variation) != (families[0].scenario, families[0].variation) for one in families):
+            raise InputError("only families with one scenario can be pooled; use learner.inner_lr=0 instead")
+        return [replace(families[0], graphs=[graph for family in families for graph in family.graphs])]
+    return families
+
+
+def make_family(
+    graphs: Sequence[TaskGraph], scenario: Scenario, settings: RunSettings, inputs: Inputs, vary: dict | None = None
+) -> Family:
+    variation = {key: value for key, value in {"vary": vary, "size_jitter": settings.size_jitter}.items() if value}
+    return Family(graphs, scenario, inputs.env(settings.env or scenario.env_id), settings.objective, variation)

@@ -1,0 +1,1 @@
+"""Inner learners: what an actor runs on one family."""

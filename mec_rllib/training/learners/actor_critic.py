@@ -1,0 +1,70 @@
+"""The deterministic actor-critic update (eqs. 19 to 21). DDPG is TD3 with one critic, no noise and no delay."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import huber_loss
+
+from mec_rllib.policies.network import as_tensor
+
+_HUBER_DELTA = 5.0  # squared error as in the paper, but for a failure's rare, huge penalty
+
+
+class Steps(NamedTuple):
+    """Padded episodes, as (episodes, steps, ...). `heads` below have `actor_head`, `critics` and `value`."""
+
+    states: torch.Tensor
+    actions: torch.Tensor
+    rewards: torch.Tensor
+    valid: torch.Tensor
+    context: Any = None
+
+
+def critic_loss(
+    heads: Any, target: Any, steps: Steps, target_states: torch.Tensor, gamma: float, noise: np.ndarray | float = 0.0,
+    trace: float = 0.0,
+) -> torch.Tensor:
+    """With `trace`, the target is a lambda-return, which leans less on the critics' own estimates."""
+    critics = range(len(heads.critics))
+    with torch.no_grad():
+        actions = (target.actor_head(target_states).tanh() + as_tensor(noise, heads)).clamp(-1, 1)
+        values = torch.stack([target.value(one, target_states, actions, steps.context) for one in critics])
+        # The return is cut where the episode explored, or it would be that of the noisy policy.
+        kept = trace * of_next_step((actions[..., 0] * steps.actions[..., 0] > 0) * steps.valid)
+        bootstrap = (1 - kept) * gamma * of_next_step(values.amin(0) * steps.valid)
+        wanted = discounted_sums((steps.rewards + bootstrap) * steps.valid, gamma * kept)
+    errors = [
+        huber_loss(heads.value(one, steps.states, steps.actions, steps.context), wanted, "none", _HUBER_DELTA)
+        for one in critics
+    ]
+    return 2 * (torch.stack(errors) * steps.valid).sum() / steps.valid.sum()
+
+
+def actor_loss(heads: Any, steps: Steps, saturation_penalty: float) -> torch.Tensor:
+    """Minus the first critic's value, with a gradient that goes through the action alone."""
+    before_tanh = heads.actor_head(steps.states)
+    actions = before_tanh.tanh()
+    probe = actions.detach().requires_grad_()
+    values = heads.value(0, steps.states.detach(), probe, steps.context)
+    (slopes,) = torch.autograd.grad(values.sum(), probe)
+    gain = values.detach() + (slopes * (actions - actions.detach())).sum(-1)
+    return ((saturation_penalty * before_tanh.square().sum(-1) - gain) * steps.valid).sum() / steps.valid.sum()
+
+
+def of_next_step(values: torch.Tensor) -> torch.Tensor:
+    return torch.cat([values[:, 1:], torch.zeros_like(values[:, :1])], 1)
+
+
+def discounted_sums(values: torch.Tensor, factor: torch.Tensor | float) -> torch.Tensor:
+    """Each step's value plus the later ones', fading by `factor`."""
+    sums, factors = values.cpu().numpy().copy(), (factor * torch.ones_like(values)).cpu().numpy()
+    for step in range(sums.shape[1] - 2, -1, -1):
+        sums[:, step] += factors[:, step] * sums[:, step + 1]
+    return torch.as_tensor(sums).to(values)
+
+
+@torch.no_grad()
+def follow(target: nn.Module, source: nn.Module, tau: float) -> None:
+    torch._foreach_lerp_(list(target.parameters()), list(source.parameters()), tau)

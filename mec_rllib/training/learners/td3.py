@@ -1,0 +1,60 @@
+"""MTD3CO's inner loop (Algorithm 1)."""
+
+import copy
+from collections.abc import Iterator
+
+import torch
+
+from mec_rllib.inputs.settings import Count, Fraction, Number, Whole
+from mec_rllib.policies.sequence import Controls, Trajectories
+from mec_rllib.training.families import Family
+from mec_rllib.training.learners.actor_critic import Steps, actor_loss, critic_loss, follow
+from mec_rllib.training.learners.base import InnerLearner, LearnerSettings
+from mec_rllib.training.learners.rollouts import learning_rewards
+
+
+class Td3Settings(LearnerSettings):
+    trajectories: Count = 16  # in each update
+    gamma: Fraction = 1.0
+    tau: Fraction = 0.005
+    policy_delay: Count = 2  # the paper's d
+    target_noise: Number = 0.2
+    target_noise_clip: Number = 0.5
+    # Each of these is an addition to the paper.
+    shaped_reward: bool = True
+    trace: Fraction = 0.8
+    critic_owns_trunk: bool = True
+    saturation_penalty: Number = 1e-3
+    critic_warmup_steps: Whole = 0
+
+
+class Td3Learner(InnerLearner):
+    settings_class = Td3Settings
+    network_kinds = ("seq2seq-td3",)
+
+    def build(self) -> None:
+        super().build()
+        self.target = copy.deepcopy(self.network).requires_grad_(False)
+
+    def batches(self, family: Family) -> Iterator[Trajectories]:
+        settings = self.settings
+        self.target.to(self.weights[0].device).load_state_dict(self.network.state_dict())
+        pool = self.roll_out(family)
+        for update in range(1, settings.updates + 1):
+            self.is_actors_turn = update % settings.policy_delay == 0
+            yield pool.select(self.rng.permutation(settings.rollouts)[: settings.trajectories])
+            if self.is_actors_turn:
+                follow(self.target, self.network, settings.tau)
+
+    def losses(self, batch: Trajectories, outputs: torch.Tensor) -> dict[str, torch.Tensor]:
+        settings = self.settings
+        rewards = learning_rewards(batch, settings.shaped_reward, self.network.settings.scale_by_instance)
+        steps = Steps(outputs, batch.choices, rewards, batch.valid, Controls.of(batch.observations))
+        noise = self.rng.normal(0, settings.target_noise, batch.choices.shape)
+        noise = noise.clip(-settings.target_noise_clip, settings.target_noise_clip)
+        critic = critic_loss(self.network, self.target, steps, self.target(batch), settings.gamma, noise, settings.trace)
+        losses = {"critic": critic}
+        if self.is_actors_turn and self.step >= settings.critic_warmup_steps:
+            steps = steps._replace(states=outputs.detach() if settings.critic_owns_trunk else outputs)
+            losses["actor"] = actor_loss(self.network, steps, settings.saturation_penalty)
+        return losses

@@ -1,0 +1,105 @@
+"""A training config, as its YAML file has it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from mec_rllib.errors import InputError, located, unknown
+from mec_rllib.graphs.draft import ReadOptions
+from mec_rllib.graphs.generator import Range
+from mec_rllib.inputs.settings import Count, Fraction, Number, Seconds, Settings, Whole, merged, read_layered
+from mec_rllib.systems import load_scenario
+
+
+class FamilySettings(Settings):
+    graphs: str | None = None  # a graph, a folder of graphs, or a folder of such folders, each a family
+    generator: dict[str, Any] = {}
+    count: Count = 100  # of generated graphs
+    scenario: str | dict[str, Any] = {}  # a name or file, or changes to the run's scenario
+    vary: dict[str, Range[Number]] = {}  # settings drawn afresh for each episode
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.graphs and self.generator:
+            raise InputError("a family has `graphs` or a `generator`, not both")
+        return self
+
+
+class MetaSettings(Settings):
+    families_per_step: Count = 2
+    steps_per_iteration: Count = 1  # outer steps; only the last is measured
+    update: Literal["gradient", "weights"] = "gradient"  # what an inner loop hands back
+    outer_lr: Number = 3e-3  # Adam's for gradients; the share taken of a difference in weights
+    decay_steps: Count = 1000  # apart from `iterations`, so that a run can be lengthened
+    final_lr_share: Fraction = 1.0
+    gradient_clip: Number | None = 1.0
+    pool: bool = False  # merge the families into one
+
+
+class RunSettings(Settings):
+    name: str = "custom"
+    algorithm: Literal["meta", "dqn"] = "meta"
+    seed: Annotated[Whole, Field(lt=2**31)] = 0
+    iterations: Count = 1000
+    scenario: dict[str, Any]
+    objective: dict[str, float] = {}  # settings that the policy trains and plans under, whatever scores it
+    env: str | None = None
+    families: Annotated[list[FamilySettings], Field(min_length=1)] = [FamilySettings()]
+    size_jitter: Number = 0.0
+    reader: ReadOptions = ReadOptions()
+    network: dict[str, Any]
+    learner: dict[str, Any]
+    adapt: dict[str, Any] = {}  # changes to `learner` while adapting
+    meta: MetaSettings = MetaSettings()
+    eval_graphs: str | None = None
+    eval_every: Count = 50
+    checkpoint_every_s: Seconds = 30
+    actors: Whole | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+# A run may be resumed with these changed.
+RESUMABLE_KEYS = {"iterations", "actors", "device", "checkpoint_every_s"}
+
+
+def read_settings(source: str | Path | Mapping[str, Any], overrides: Mapping[str, Any]) -> RunSettings:
+    """A config with `overrides` applied: its own dotted keys, its scenario's keys, or `graphs`."""
+    if isinstance(source, Mapping):
+        values, place = dict(source), source.get("name", "the config")
+    else:
+        values, place = read_layered("config", source) | {"name": Path(source).stem}, source
+    own = {key: value for key, value in overrides.items() if key.split(".")[0] in (*RunSettings.model_fields, "graphs")}
+    changes = {key: value for key, value in overrides.items() if key not in own}
+    with located(place):
+        scenario = load_scenario(own.pop("scenario", values.get("scenario")))
+        known = type(scenario).model_fields
+        for key in changes.keys() - known.keys():
+            raise unknown("setting", key, [*known, *RunSettings.model_fields, *_dotted_keys(values)])
+        values = merged(values, own) | {"scenario": scenario.changed(**changes).model_dump(mode="json")}
+        if graphs := values.pop("graphs", None):
+            values["families"] = [{"graphs": str(graphs)}]
+        settings = RunSettings.parse(values)
+        families = [_resolved(family, changes) for family in settings.families]
+        eval_graphs = settings.eval_graphs and _absolute(settings.eval_graphs)
+        return settings.model_copy(update={"families": families, "eval_graphs": eval_graphs})
+
+
+def _resolved(family: FamilySettings, changes: dict[str, Any]) -> FamilySettings:
+    """With nothing left that depends on the working folder or on another file."""
+    scenario = family.scenario
+    if isinstance(scenario, str) or "base" in scenario:
+        scenario = load_scenario(scenario).model_dump(mode="json")
+    scenario = {key: value for key, value in scenario.items() if key not in changes}
+    vary = {key: ends for key, ends in family.vary.items() if key not in changes}
+    graphs = family.graphs and _absolute(family.graphs)
+    return family.model_copy(update={"scenario": scenario, "vary": vary, "graphs": graphs})
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).resolve()) if Path(path).exists() else path
+
+
+def _dotted_keys(values: Mapping[str, Any]) -> list[str]:
+    return [f"{section}.{key}" for section in ("network", "learner", "meta") for key in values.get(section) or {}]
