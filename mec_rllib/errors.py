@@ -1,4 +1,4 @@
-"""The one error that means "your input is wrong", and helpers for wording it."""
+"""The errors that users are meant to see, and helpers for wording them."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,14 @@ from contextlib import contextmanager
 
 class InputError(ValueError):
     """Bad input. The message names the file, the place in it and the cause."""
+
+
+class Interrupted(Exception):
+    """Ctrl-C or SIGTERM stopped some work, which has been saved and can be resumed."""
+
+    def __init__(self, signal_number: int) -> None:
+        super().__init__("stopped and saved; add --resume to go on")
+        self.signal_number = signal_number
 
 
 @contextmanager

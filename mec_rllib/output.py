@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from mec_rllib.errors import InputError
 
 Row = Mapping[str, Any]
+_NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 @contextmanager
@@ -50,7 +52,12 @@ def write_csv(path: Path, rows: Sequence[Row]) -> None:
 
 def _inert(cell: Any) -> Any:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    is_formula = (
+        isinstance(cell, str)
+        and cell.lstrip().startswith(("=", "+", "-", "@"))
+        and not _NUMBER.fullmatch(cell)
+    )
+    return f"'{cell}" if is_formula else cell
 
 
 def printable(text: object) -> str:

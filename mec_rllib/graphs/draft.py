@@ -1,11 +1,14 @@
 """What a reader hands over, and the options that say how to understand it."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from mec_rllib.errors import InputError
 from mec_rllib.inputs.settings import Hertz, Number, Settings, Whole
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, but no file or terminal takes it
 
 
 class ReadOptions(Settings):
@@ -19,6 +22,13 @@ class ReadOptions(Settings):
     draw_missing: bool = False
     clamp_negative: bool = False
     seed: Whole = 0
+
+
+FILES_NOTE = "A task uploads its input files and downloads its output files."
+
+
+class Parts(list):
+    """A size given as its parts, such as a task's files."""
 
 
 @dataclass
@@ -36,6 +46,7 @@ class Draft:
     data_attribute: str | None = None
     data_unit: str | None = None
     notes: list[str] = field(default_factory=list)
+    unit_doubt: str | None = None  # why the tasks' own upload and download sizes have no unit
 
 
 @lru_cache(maxsize=1024)
@@ -65,7 +76,7 @@ def records(value: Any, what: str) -> list[dict[str, Any]]:
 
 def task_name(value: Any) -> str:
     """Ids are strings; 7, 7.0 and "7" are one task."""
-    if isinstance(value, str) and value:
+    if isinstance(value, str) and value and not _LONE_SURROGATE.search(value):
         return value
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InputError(f"an id must be text or a number, not {value!r:.60}")

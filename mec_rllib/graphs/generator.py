@@ -9,7 +9,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from mec_rllib.compiled import kernel
 from mec_rllib.errors import InputError
-from mec_rllib.graphs.task_graph import MAX_DEPENDENCIES, MAX_TASKS, UNPINNED, TaskGraph, require_within_limits
+from mec_rllib.graphs.task_graph import (
+    MAX_DEPENDENCIES,
+    MAX_TASKS,
+    UNPINNED,
+    TaskGraph,
+    require_within_limits,
+)
 from mec_rllib.inputs.settings import Bytes, Count, Fraction, Hertz, Number, Seconds, Settings, Watts
 
 Bound = TypeVar("Bound")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mec_rllib.errors import InputError, listing, located, nearest, unknown
-from mec_rllib.graphs.draft import Draft, ReadOptions, plain_key, task_name
+from mec_rllib.graphs.draft import Draft, Parts, ReadOptions, plain_key, task_name
 from mec_rllib.graphs.generator import ApplicationGenerator
 from mec_rllib.graphs.task_graph import NUMBERS, PLACES, SIZES, UNPINNED, TaskGraph, require_within_limits
 from mec_rllib.inputs.settings import LARGEST
@@ -31,7 +31,7 @@ def to_graph(draft: Draft, options: ReadOptions, name: str) -> TaskGraph:
     edges = list(mapping.links)
     graph = TaskGraph.of(
         mapping.ids, edges, name=name, pin=mapping.pins(), notes=tuple(mapping.notes),
-        remedies=mapping.remedies, **numbers,
+        remedies=mapping.remedies, unconverted=tuple(mapping.unconverted), **numbers,
     )  # fmt: skip
     _ = graph.levels  # refuses a cycle
     return graph
@@ -41,6 +41,8 @@ def amount(value: Any, clamp_negative: bool, unit: str = "") -> float:
     """A size from a file: NaN if it is not given, and otherwise finite and not negative."""
     if value is None or value == "":
         return math.nan
+    if isinstance(value, Parts):
+        return sum(amount(part, clamp_negative, unit) for part in value)
     if type(value) not in (int, float):
         with located(f"{value!r:.60}"):
             value = quantity(value, unit)
@@ -58,6 +60,7 @@ class _Mapping:
         self.draft, self.options = draft, options
         self.notes = list(draft.notes)
         self.remedies: dict[str, str] = {}
+        self.unconverted: list[str] = []
         self.task_keys = {key for task in draft.tasks for key in task}
         self.work_key = plain_key(options.work_attribute or draft.work_attribute)
         self._refuse_misspelt_keys()
@@ -112,10 +115,16 @@ class _Mapping:
         if (stopped := numbers["device_hz"] < 1).any():
             raise InputError(f"task {self.ids[stopped.argmax()]!r}: device_hz must be at least 1")
         if self.task_keys & {"upload_bytes", "download_bytes"} and not self.options.data_attribute:
-            scale = convert(1, self.options.data_unit, "B") if self.options.data_unit else 1
+            doubt, scale = self.draft.unit_doubt, 1.0
+            if doubt:
+                scale = convert(1, self.options.data_unit, "B") if self.options.data_unit else math.nan
+                self.notes.append(f"Sizes are in {self.options.data_unit or 'no known unit'}: {doubt}.")
+                self.unconverted += SIZES[1:]
             for key in SIZES[1:]:
-                numbers[key] *= 1 if self.draft.data_unit else scale
-                self.remedies[key] = f"add it, {_DRAW}"
+                numbers[key] *= scale
+                self.remedies[key] = (
+                    f"{doubt}: pass --data-unit, {_DRAW}" if math.isnan(scale) else f"add it, {_DRAW}"
+                )
         else:
             numbers["upload_bytes"], numbers["download_bytes"] = self._bytes_from_dependencies()
         if self.options.clamp_negative:
@@ -130,15 +139,21 @@ class _Mapping:
             raise unknown("task attribute", options.work_attribute, sorted(self.task_keys))
         work = self._column(key)
         stated_unit = self.draft.work_unit if key == self.draft.work_attribute else None
-        unit = options.work_unit or stated_unit or ("cycles" if key == "cycles" else None)
+        unit = "cycles" if key == "cycles" else stated_unit or options.work_unit
+        if options.work_attribute and options.work_unit:
+            unit = options.work_unit
         self.remedies["cycles"] = f"add its {key}, {_DRAW}"
         if key not in self.task_keys:
-            others = listing(sorted(self.task_keys - set(_FIELDS))) or "none"
+            others = listing(sorted(self.task_keys - {*_FIELDS, "label"})) or "none"
+            self.unconverted += ["cycles"] * (others != "none")
             self.remedies["cycles"] = (
                 f"pass --work-attribute (the tasks have: {others}) with --work-unit, {_DRAW}"
             )
         elif unit is None:
-            self.remedies["cycles"] = f"{key!r} has no unit: pass --work-unit (such as s, ms or Mcycles), {_DRAW}"
+            self.remedies["cycles"] = (
+                f"{key!r} has no unit: pass --work-unit (such as s, ms or Mcycles), {_DRAW}"
+            )
+            self.unconverted.append("cycles")
             return np.full_like(work, np.nan)
         elif unit != "cycles":
             cycles_each = self._cycles_in(unit)
@@ -161,13 +176,16 @@ class _Mapping:
         key = plain_key(options.data_attribute) if options.data_attribute else draft.data_attribute
         if options.data_attribute and key not in keys:
             raise unknown("dependency attribute", options.data_attribute, sorted(keys))
-        unit = options.data_unit or (draft.data_unit if key == draft.data_attribute else None)
+        unit = (draft.data_unit if key == draft.data_attribute else None) or options.data_unit
+        if options.data_attribute and options.data_unit:
+            unit = options.data_unit
         if key is None or unit is None:
             remedy = f"{key!r} has no unit: pass --data-unit (such as B or kB)"
             if key is None:
                 others = listing(sorted(keys)) or "none"
                 remedy = f"pass --data-attribute (the dependencies have: {others}) with --data-unit"
             self.remedies |= dict.fromkeys(SIZES[1:], f"{remedy}, {_DRAW}")
+            self.unconverted += SIZES[1:] * bool(keys)
             return np.full(len(self.ids), np.nan), np.full(len(self.ids), np.nan)
         with located("the unit of data"):
             bytes_each = 1 if unit == "B" else convert(1, unit, "B")

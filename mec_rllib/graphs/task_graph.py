@@ -42,6 +42,7 @@ class TaskGraph:
     name: str = "graph"
     notes: tuple[str, ...] = ()  # what the reader assumed
     remedies: dict[str, str] = field(default_factory=dict)  # how to supply each size that is missing
+    unconverted: tuple[str, ...] = ()  # sizes that the file may hold, under an unknown name or unit
 
     @classmethod
     def of(cls, ids: tuple[str, ...], edges: Any, **given: Any) -> "TaskGraph":
@@ -55,12 +56,17 @@ class TaskGraph:
     def __repr__(self) -> str:
         return f"<TaskGraph {self.name!r}: {len(self)} tasks, {len(self.edges)} dependencies>"
 
+    def lacks(self, size: str) -> str | None:
+        """If some task has no `size`: which, and how to supply it."""
+        absent = np.isnan(getattr(self, size))
+        if not absent.any():
+            return None
+        who = "the file" if absent.all() else f"task {self.ids[absent.argmax()]!r}"
+        return f"{who} gives no {size}; {self.remedies.get(size, 'add it')}"
+
     def require(self, *sizes: str) -> None:
-        for size in sizes:
-            absent = np.isnan(getattr(self, size))
-            if absent.any():
-                who = "the file" if absent.all() else f"task {self.ids[absent.argmax()]!r}"
-                raise InputError(f"{self.name}: {who} gives no {size}; {self.remedies.get(size, 'add it')}")
+        for reason in filter(None, map(self.lacks, sizes)):
+            raise InputError(f"{self.name}: {reason}")
 
     @cached_property
     def levels(self) -> np.ndarray:

@@ -35,7 +35,10 @@ class Allocator(nn.Module):
 
     @torch.no_grad()
     def allocate(
-        self, problems: Sequence[UavProblem], offloads: Sequence[np.ndarray], rng: np.random.Generator | None = None
+        self,
+        problems: Sequence[UavProblem],
+        offloads: Sequence[np.ndarray],
+        rng: np.random.Generator | None = None,
     ) -> Allocation:
         cycles = np.array([problem.cycles for problem in problems]) * offloads
         served = cycles > 0
@@ -44,9 +47,18 @@ class Allocator(nn.Module):
         relative = cycles * np.maximum(later, 1) / np.maximum(later_cycles, 1e-30)
         spread = sum_of_later(cycles**2) * later / np.maximum(later_cycles, 1e-30) ** 2 - 1
         rates = np.array([problem.rates_bps for problem in problems])
-        states = np.stack(
-            [np.log(relative.clip(1e-3, 1e3)), 1 / (1 + later), np.log1p(spread.clip(0)), np.log1p(rates / 1e6) / 10], -1
-        ) * (served & (later > 0))[..., None]
+        states = (
+            np.stack(
+                [
+                    np.log(relative.clip(1e-3, 1e3)),
+                    1 / (1 + later),
+                    np.log1p(spread.clip(0)),
+                    np.log1p(rates / 1e6) / 10,
+                ],
+                -1,
+            )
+            * (served & (later > 0))[..., None]
+        )
         actions = self.actor_head(as_tensor(states, self)).tanh().double().cpu().numpy()
         if rng is not None:
             actions = rng.normal(actions, _EXPLORATION_NOISE).clip(-1, 1)

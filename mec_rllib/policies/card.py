@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from mec_rllib.errors import InputError, located
-from mec_rllib.inputs.files import MAX_SETTINGS_BYTES, PACKAGED, parse_json, read_bytes
+from mec_rllib.inputs.files import PACKAGED, parse_json, read_bytes
 from mec_rllib.inputs.settings import Settings
 from mec_rllib.output import write_file
 from mec_rllib.systems import load_scenario
@@ -21,6 +21,7 @@ class PolicyCard(Settings):
     scenario: dict[str, Any]  # what it was trained under, and its default
     objective: dict[str, float] = {}  # settings that it plans under, whatever scenario scores the plan
     additions: list[str] = []  # which additions to the paper were on
+    service: dict[str, Any] | None = None  # the graph of a UAV policy that was trained for one
     config: dict[str, Any] = {}  # how it was trained, for `adapt`
 
     def load_scenario(self) -> Scenario:
@@ -39,10 +40,12 @@ def policy_folder(source: str | Path) -> Path:
 
 def read_card(folder: Path) -> PolicyCard:
     with located(folder / CARD_FILE):
-        document = parse_json(read_bytes(folder / CARD_FILE, MAX_SETTINGS_BYTES))
+        document = parse_json(read_bytes(folder / CARD_FILE))
         version = document.get("format_version") if isinstance(document, dict) else None
         if version != FORMAT_VERSION:
-            raise InputError(f"format version {version!r} is damaged or from a newer mec-rllib; this one reads 1")
+            raise InputError(
+                f"format version {version!r} is damaged or from a newer mec-rllib; this one reads 1"
+            )
         return PolicyCard.parse(document)
 
 

@@ -38,7 +38,9 @@ class GraphTrunk(nn.Module):
         parents = self._bags([problem.packed.parents for problem in problems], length)
         children = self._bags([problem.packed.children for problem in problems], length)
         for layer in self.rounds:
-            means = [embedding_bag(members, flat, starts, mode="mean") for members, starts in (parents, children)]
+            means = [
+                embedding_bag(members, flat, starts, mode="mean") for members, starts in (parents, children)
+            ]
             flat = flat + layer(torch.cat([flat, *means], -1)).relu()
         tasks, counts = flat.view_as(tasks), as_tensor([len(problem) for problem in problems], self)
         return torch.cat([tasks, run_backwards(self.future, tasks, counts)], -1)
@@ -50,7 +52,12 @@ class GraphTrunk(nn.Module):
         return as_tensor(members, self), as_tensor(sizes.cumsum() - sizes, self)
 
     def decode(
-        self, memory: torch.Tensor, first: int, observations: torch.Tensor, last_choices: torch.Tensor, carry: Any
+        self,
+        memory: torch.Tensor,
+        first: int,
+        observations: torch.Tensor,
+        last_choices: torch.Tensor,
+        carry: Any,
     ) -> tuple[torch.Tensor, None]:
         own = memory[:, first : first + observations.shape[1]]
         return torch.cat([own, observations[..., : len(FEATURES)]], -1), None

@@ -24,8 +24,10 @@ class Td3Network(SequencePolicy):
         size, hidden = self.trunk.state_size, settings.head_units
         self.actor_head = mlp(size, hidden, 2, last_scale=0.1)
         if settings.linear_critic:
-            self.critics = nn.ModuleList(mlp(size, hidden[:1], 1, last_scale=0.1) for _ in range(2))
-            self.advantages = nn.ModuleList(mlp(size, hidden, 2 * EXTRA_LEVELS - 1, last_scale=0.1) for _ in range(2))
+            self.critics = nn.ModuleList(mlp(size, hidden, 1, last_scale=0.1) for _ in range(2))
+            self.advantages = nn.ModuleList(
+                mlp(size, hidden, 2 * EXTRA_LEVELS - 1, last_scale=0.1) for _ in range(2)
+            )
         else:
             self.critics = nn.ModuleList(mlp(size + 2, hidden, 1) for _ in range(2))
 
@@ -37,7 +39,9 @@ class Td3Network(SequencePolicy):
         actions, executed = super().execute(wanted, controls)
         return actions, executed if self.settings.linear_critic else wanted.astype(np.float32)
 
-    def value(self, critic: int, states: torch.Tensor, choices: torch.Tensor, controls: Controls) -> torch.Tensor:
+    def value(
+        self, critic: int, states: torch.Tensor, choices: torch.Tensor, controls: Controls
+    ) -> torch.Tensor:
         if not self.settings.linear_critic:
             return self.critics[critic](torch.cat([states, choices], -1))[..., 0]
         # Q = V + an advantage over the actor's own choice, so that V's errors do not leak into it.
@@ -48,7 +52,9 @@ class Td3Network(SequencePolicy):
 
     def _amounts(self, choices: torch.Tensor, controls: Controls) -> torch.Tensor:
         """How much of the edge a choice takes, and of each extra hundredth at each place: 0 to 1 of each."""
-        edge = torch.where(controls.allowed.all(-1), (choices[..., 0] + 1) / 2, controls.allowed[..., 1])[..., None]
+        edge = torch.where(controls.allowed.all(-1), (choices[..., 0] + 1) / 2, controls.allowed[..., 1])[
+            ..., None
+        ]
         extra = torch.minimum((choices[..., 1:] + 1) / 2 * (EXTRA_LEVELS - 1), self.spare_steps(controls))
         hundredths = (extra[..., None] - torch.arange(EXTRA_LEVELS - 1, device=extra.device)).clamp(0, 1)
         return torch.cat([edge, (1 - edge) * hundredths[..., 0, :], edge * hundredths[..., 1, :]], -1)

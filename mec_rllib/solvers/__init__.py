@@ -3,6 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +13,13 @@ from mec_rllib.compiled import threaded_map
 from mec_rllib.errors import InputError, located
 from mec_rllib.solvers import uav
 from mec_rllib.solvers.device_edge import heuristics, optimisers
+from mec_rllib.systems import make_problems
 from mec_rllib.systems.base import Decide, Decision, Problem, Result
 from mec_rllib.systems.uav.problem import UavProblem
 
 _GRAPHS_AT_ONCE = 128
+_MOST_TASKS_TO_WARM_UP_ON = 30
+_warm: set[tuple[str, str]] = set()
 
 
 @dataclass(frozen=True)
@@ -23,16 +27,29 @@ class Solver:
     name: str
     decide: Decide
     repeatable: bool = True  # whether an extra call, to leave start-up out of the timing, is harmless
+    additions: str | None = None  # a policy's additions to its paper
 
     def solve(self, problems: Sequence[Problem], seed: int = 0) -> Iterator[Result]:
         """`solve_s` is each problem's share of the time that its batch took."""
         for first in range(0, len(problems), _GRAPHS_AT_ONCE):
             batch = problems[first : first + _GRAPHS_AT_ONCE]
+            self._warm_up(batch[0])
             started_s = time.perf_counter()
             decisions = self.decide(batch, [problem_seed(problem, seed) for problem in batch])
             solve_s = (time.perf_counter() - started_s) / len(batch)
             for problem, decision in zip(batch, decisions, strict=True):
                 yield replace(problem.simulate(decision), solver=self.name, solve_s=solve_s)
+
+    def _warm_up(self, problem: Problem) -> None:
+        """The first call loads compiled code, which is start-up and not solving."""
+        key = (self.name, problem.scenario.system)
+        if self.repeatable and key not in _warm:
+            _warm.add(key)
+            with suppress(InputError):
+                if len(problem) > _MOST_TASKS_TO_WARM_UP_ON:
+                    graph = problem.scenario.generator().draw(np.random.default_rng(0))
+                    problem = make_problems([graph], problem.scenario)[0]
+                self.decide([problem], [0])
 
 
 def problem_seed(problem: Any, seed: int) -> int:
@@ -41,7 +58,9 @@ def problem_seed(problem: Any, seed: int) -> int:
 
 
 def search(problem: Any, seed: int, effort: int | None = None, start: Decision | None = None) -> Decision:
-    return (uav.search if isinstance(problem, UavProblem) else optimisers.search)(problem, seed, effort, start)
+    return (uav.search if isinstance(problem, UavProblem) else optimisers.search)(
+        problem, seed, effort, start
+    )
 
 
 def _random(problem: Problem, seed: int) -> Decision:
@@ -74,7 +93,9 @@ def named_solver(name: str, effort: int | None = None, budget: int | None = None
         problem, seed = job
         methods = METHODS[problem.scenario.system]
         if name not in methods:
-            raise InputError(f"{name} does not plan {problem.scenario.system} scenarios; use {', '.join(methods)}")
+            raise InputError(
+                f"{name} does not plan {problem.scenario.system} scenarios; use {', '.join(methods)}"
+            )
         return methods[name](problem, seed, budget if name == "exact" else effort)
 
     def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
@@ -100,7 +121,9 @@ def function_solver(name: str, function: Callable[..., Any]) -> Solver:
     def decide_one(problem: Problem) -> Decision:
         scenario = problem.scenario
         if isinstance(problem, UavProblem):
-            scenario = scenario.changed(rates_bps=dict(zip(problem.ids, problem.rates_bps.tolist(), strict=True)))
+            scenario = scenario.changed(
+                rates_bps=dict(zip(problem.ids, problem.rates_bps.tolist(), strict=True))
+            )
         plan = function(problem.graph, scenario)
         with located(f"{problem.graph.name}: the plan from {name} is illegal"):
             planned, decision = problem.read_plan(list(plan) if isinstance(plan, Iterator) else plan)

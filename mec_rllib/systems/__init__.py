@@ -71,7 +71,11 @@ def problem_stream(
 
 
 def make_problems(
-    graphs: Sequence[TaskGraph], scenario: Scenario, seed: int = 0, draws: int | None = None, usual_draws: int = 1
+    graphs: Sequence[TaskGraph],
+    scenario: Scenario,
+    seed: int = 0,
+    draws: int | None = None,
+    usual_draws: int = 1,
 ) -> list[Problem]:
     """Each graph once or, where rates vary, `draws` times. A file with a row for each decision is used whole."""
     problems: list[Problem] = []

@@ -1,1 +1,104 @@
-def adapt(): ...
+"""The inner loop alone, as a device would run it: no Ray process."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mec_rllib.errors import InputError
+from mec_rllib.graphs.draft import ReadOptions
+from mec_rllib.graphs.load import read_graphs
+from mec_rllib.graphs.task_graph import TaskGraph
+from mec_rllib.inputs.settings import merged
+from mec_rllib.output import require_unused
+from mec_rllib.policies.policy import Policy, load_policy
+from mec_rllib.systems import load_scenario, make_problems
+from mec_rllib.training.base_config import measure
+from mec_rllib.training.configs import configure
+from mec_rllib.training.families import Inputs, make_family
+from mec_rllib.training.run_folder import RunFolder
+from mec_rllib.training.settings import RunSettings, read_settings
+
+_PAST_ANY_WARM_UP = 10**12
+_DRAWS = 200
+
+
+def adapt(
+    run: str | Path,
+    graphs: Any,
+    out: str | Path,
+    *,
+    iterations: int = 20,
+    overrides: Mapping[str, Any] | None = None,
+    reader: ReadOptions | None = None,
+    on_iteration: Callable[[dict[str, Any]], Any] = lambda row: None,
+) -> list[dict[str, Any]]:
+    """Adapt a run's policy to `graphs`, and save the best one seen on them, which may be the first.
+
+    Returns a row for each iteration, from 0. Overrides are as `load_config` takes them.
+    """
+    require_unused(Path(out))
+    start = load_policy(run)
+    settings = adaptation_settings(start, {**(overrides or {}), "iterations": iterations})
+    scenario = load_scenario(settings.scenario)
+    loaded = read_graphs(graphs, scenario.read_options(reader))
+    problems = make_problems(loaded, scenario, settings.seed, usual_draws=max(_DRAWS // len(loaded), 1))
+    adaptation, folder = Adaptation(start, loaded, settings), RunFolder(out)
+    rows: list[dict[str, Any]] = []
+    with folder.opened(
+        adaptation.config.settings | {"families": [{"graphs": graph.name} for graph in loaded]}
+    ):
+        best = None
+        for iteration, losses in enumerate(islice(adaptation.iterations(), iterations + 1)):
+            row = {"iteration": iteration} | measure(adaptation.policy, problems) | losses
+            row["saved"] = int(
+                best is None or (row["cost"] < best["cost"] and row["failures"] <= best["failures"])
+            )
+            if row["saved"]:
+                best = row
+                adaptation.policy.save(folder.policy)
+            folder.log(row)
+            rows.append(row)
+            on_iteration(row)
+        folder.draw_curve()
+    return rows
+
+
+def adaptation_settings(start: Policy, overrides: Mapping[str, Any]) -> RunSettings:
+    card = start.card
+    if card.config.get("algorithm") != "meta":
+        raise InputError("this policy has no inner loop to adapt with; train it on the new graphs instead")
+    if any(key.startswith("network") for key in overrides):
+        raise InputError("a trained policy's network cannot be changed")
+    values = merged(card.config, {"learner": {**card.config.get("adapt", {}), "carry": True}})
+    values |= {"adapt": {}, "network": card.network, "scenario": card.scenario, "objective": card.objective}
+    return read_settings(
+        values, {key.replace("adapt.", "learner.", 1): value for key, value in overrides.items()}
+    )
+
+
+class Adaptation:
+    """`policy` changes in place, one inner loop at a time."""
+
+    def __init__(self, start: Policy, graphs: Sequence[TaskGraph], settings: RunSettings) -> None:
+        inputs = Inputs()
+        self.family = make_family(graphs, inputs.scenario(settings.scenario), settings, inputs)
+        start.decide(self.family.measured_problems[:1])  # refuses graphs that it cannot plan
+        self.config = configure(settings, inputs, [self.family])
+        self.learner = self.config.build_inner_learner()
+        self.learner.network.load_state_dict(start.network.state_dict())
+        self.policy = Policy(self.learner.network, self.config.card([self.family]))
+
+    def iterations(self) -> Iterator[dict[str, float]]:
+        """Each iteration's losses, starting with iteration 0, which changes nothing."""
+        yield {}
+        torch.set_num_threads(1)  # repeatable, and no slower at these sizes
+        carried = None
+        for iteration in count():
+            inner = self.learner.inner_loop(
+                self.family, (self.config.seed, iteration), _PAST_ANY_WARM_UP, carried
+            )
+            carried = inner.carried
+            yield inner.metrics

@@ -24,7 +24,8 @@ from mec_rllib.training.learners.base import InnerLearner, PolicyModule
 from mec_rllib.training.runner import FamilyRunner, Job, Outcome
 
 LEARNERS = {
-    name: f"mec_rllib.training.learners.{name}:{name.capitalize()}Learner" for name in ("td3", "dtos", "pg", "ppo")
+    name: f"mec_rllib.training.learners.{name}:{name.capitalize()}Learner"
+    for name in ("td3", "dtos", "pg", "ppo")
 }
 _INLINE_BYTES = 100_000  # Ray's own limit for arguments that skip the object store
 
@@ -90,7 +91,7 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
         return self.meta_learner.network
 
     def step(self) -> dict[str, Any]:
-        return super().step() | self._last_metrics
+        return super().step() | self.last_metrics
 
     def training_step(self) -> None:
         started_s, steps = time.perf_counter(), self.settings.meta.steps_per_iteration
@@ -100,14 +101,22 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
             env_steps += sum(one.env_steps for one in outcomes)
             busy_s += sum(one.busy_s for one in outcomes)
         names = dict.fromkeys(name for one in outcomes for name in one.metrics)
-        means = {name: float(np.mean([one.metrics[name] for one in outcomes if name in one.metrics])) for name in names}
-        self._last_metrics = means | {"env_steps_per_s": env_steps / (time.perf_counter() - started_s), "inner_loops_s": busy_s}
+        means = {
+            name: float(np.mean([one.metrics[name] for one in outcomes if name in one.metrics]))
+            for name in names
+        }
+        self.last_metrics = means | {
+            "env_steps_per_s": env_steps / (time.perf_counter() - started_s),
+            "inner_loops_s": busy_s,
+        }
 
     def _outer_step(self, step: int, is_measured: bool) -> list[Outcome]:
         meta, rng = self.settings.meta, np.random.default_rng([self.settings.seed, step])
         families = rng.permutation(self.family_count)[: meta.families_per_step].tolist()
         weights = self.meta_learner.get_weights()
-        by_family = self._run(weights, [Job(one, step, self.carried.get(one), is_measured) for one in families])
+        by_family = self._run(
+            weights, [Job(one, step, self.carried.get(one), is_measured) for one in families]
+        )
         outcomes = [by_family[one] for one in families]  # a fixed order, so that the sum is the same
         self.carried |= {one: by_family[one].carried for one in families}
 
@@ -142,7 +151,9 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
             if not actors:
                 return outcomes | self.env_runner.run(weights, jobs)
             shared = ray.put(weights) if weights.nbytes > _INLINE_BYTES else weights
-            calls = [partial(_run_on_actor, shared, jobs[index :: len(actors)]) for index in range(len(actors))]
+            calls = [
+                partial(_run_on_actor, shared, jobs[index :: len(actors)]) for index in range(len(actors))
+            ]
             for reply in group.foreach_env_runner(calls, remote_worker_ids=actors, local_env_runner=False):
                 if isinstance(reply, Exception):
                     raise reply

@@ -2,10 +2,12 @@
 
 import tempfile
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from mec_rllib.graphs.write import native_document
 from mec_rllib.policies.card import PolicyCard
 from mec_rllib.policies.network import Network
 from mec_rllib.policies.policy import Policy
@@ -22,7 +24,7 @@ _PAPER_VALUES: dict[str, dict[str, Any]] = {
         "task_features": False,
     },
     "learner": {
-        "shaped_reward": False, "critic_owns_trunk": False, "saturation_penalty": 0, "critic_warmup_steps": 0, "trace": 0,
+        "shaped_reward": False, "critic_owns_trunk": False, "saturation_penalty": 0, "critic_warmup_steps": 0, "trace": 0, "inward_gradient": False,
         "explore_flips": False,
     },
 }  # fmt: skip
@@ -40,19 +42,21 @@ class RunConfig:
     def families(self) -> list[Family]:
         return build_families(self.run_settings(), self.inputs)
 
-    def card(self) -> PolicyCard:
-        settings = self.run_settings()
+    def card(self, families: list[Family] | None = None) -> PolicyCard:
+        settings, (family, *others) = self.run_settings(), families or self.families()
+        is_one_service = family.scenario.system == "uav" and not others and len(family.graphs) == 1
         additions = [
             key
             for section, papers in _PAPER_VALUES.items()
             for key, value in papers.items()
-            if self.settings[section].get(key, value) != value
+            if self.settings[section].get(key, value) != value and settings.network["kind"] != "graph-softmax"
         ]
         # Not the families: they would carry the trainer's file paths to whoever is given the policy.
         kept = {"name", "algorithm", "env", "size_jitter", "learner", "adapt"}
         return PolicyCard(
             network=settings.network, scenario=settings.scenario, objective=settings.objective,
-            additions=additions, config=settings.model_dump(mode="json", include=kept),
+            additions=additions, service=native_document(family.graphs[0]) if is_one_service else None,
+            config=settings.model_dump(mode="json", include=kept),
         )  # fmt: skip
 
 
@@ -60,6 +64,7 @@ class RunAlgorithm:
     """Mixed into an Algorithm. Its results hold `cost`, `latency_s`, `energy_j` and `failures`."""
 
     config: Any
+    last_metrics: dict[str, float]
 
     def __init__(self, config: Any = None, **kwargs: Any) -> None:
         start_ray()  # before RLlib does, with its dashboard
@@ -74,12 +79,19 @@ class RunAlgorithm:
     def network(self) -> Network:
         raise NotImplementedError
 
+    @cached_property
+    def card(self) -> PolicyCard:
+        return self.config.card()
+
     def export_policy(self) -> Policy:
-        return Policy(self.network(), self.config.card())
+        return Policy(self.network(), self.card)
 
 
 def measure(policy: Policy, problems: Sequence[Problem]) -> dict[str, float]:
     """The means of the policy's own plans, in one pass."""
-    results = [problem.simulate(decision) for problem, decision in zip(problems, policy.decide(problems), strict=True)]
+    results = [
+        problem.simulate(decision)
+        for problem, decision in zip(problems, policy.decide(problems), strict=True)
+    ]
     keys = ("cost", "latency_s", "energy_j", "failures")
     return {key: float(np.mean([getattr(result, key) for result in results])) for key in keys}

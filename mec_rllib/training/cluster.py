@@ -9,14 +9,10 @@ from unittest import mock
 from mec_rllib.compiled import core_count
 from mec_rllib.errors import InputError
 
-
-def attaching_from_now_on(address: str | None) -> None:
-    """Call before Ray is imported: it reads these once. Embedded, it then listens on 127.0.0.1 alone."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if address:
-        os.environ["RAY_ADDRESS"] = address
-    if os.environ.get("RAY_ADDRESS", "local") == "local":
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+# Ray reads these once, when it is imported. Embedded, it then listens on 127.0.0.1 alone.
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+if os.environ.get("RAY_ADDRESS", "local") == "local":
+    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 
 def start_ray(address: str | None = None) -> bool:
@@ -35,7 +31,9 @@ def start_ray(address: str | None = None) -> bool:
         return True
     # The API server asks cloud metadata addresses about the machine, even with usage statistics off.
     with mock.patch("ray._private.node.Node.start_api_server"):
-        ray.init("local", include_dashboard=False, num_cpus=core_count(), _node_ip_address="127.0.0.1", **quiet)
+        ray.init(
+            "local", include_dashboard=False, num_cpus=core_count(), _node_ip_address="127.0.0.1", **quiet
+        )
     return True
 
 
@@ -49,6 +47,3 @@ def ray_running(address: str | None = None) -> Iterator[None]:
     finally:
         if started:
             ray.shutdown()
-
-
-attaching_from_now_on(None)

@@ -1,5 +1,6 @@
 """The `ddqn` baseline: RLlib's own double DQN on Uav-v0, with this package's run folders and policies."""
 
+import time
 from typing import Any, Self
 
 import gymnasium as gym
@@ -48,8 +49,12 @@ class DdqnConfig(RunConfig, DQNConfig):
     def for_family(self, family: Family) -> Self:
         settings, hidden = DdqnSettings.parse(self.settings["learner"]), self.settings["network"]["hidden"]
         self.environment(ScaledEnv, env_config={"family": family, "reward_scale": settings.reward_scale})
-        self.env_runners(num_env_runners=0, num_envs_per_env_runner=settings.steps_per_update, rollout_fragment_length=1)
-        self.reporting(min_sample_timesteps_per_iteration=settings.steps_per_iteration, min_time_s_per_iteration=None)
+        self.env_runners(
+            num_env_runners=0, num_envs_per_env_runner=settings.steps_per_update, rollout_fragment_length=1
+        )
+        self.reporting(
+            min_sample_timesteps_per_iteration=settings.steps_per_iteration, min_time_s_per_iteration=None
+        )
         self.rl_module(model_config=DefaultModelConfig(fcnet_hiddens=hidden, fcnet_activation="relu"))
         return self.training(
             double_q=True, dueling=False, lr=settings.lr, gamma=settings.gamma, n_step=settings.n_step,
@@ -67,12 +72,24 @@ class Ddqn(RunAlgorithm, DQN):
 
     def step(self) -> dict[str, Any]:
         torch.set_num_threads(1)
-        return super().step() | measure(self.export_policy(), self.config.env_config["family"].measured_problems)
+        started_s, results = time.perf_counter(), super().step()
+        self.last_metrics = measure(self.export_policy(), self.config.env_config["family"].measured_problems)
+        steps = self.config.min_sample_timesteps_per_iteration
+        self.last_metrics["env_steps_per_s"] = steps / (time.perf_counter() - started_s)
+        if (loss := results.get("learners", {}).get(DEFAULT_MODULE_ID, {}).get("total_loss")) is not None:
+            self.last_metrics["q_loss"] = float(loss)
+        return results | self.last_metrics
 
     def network(self) -> Network:
-        module = self.learner_group.foreach_learner(lambda one: one.module[DEFAULT_MODULE_ID]).result_or_errors[0].get()
+        module = (
+            self.learner_group.foreach_learner(lambda one: one.module[DEFAULT_MODULE_ID])
+            .result_or_errors[0]
+            .get()
+        )
         with torch.device("meta"):  # leaves the random stream alone
             network = build_network(self.config.settings["network"])
-        trained = [weight.detach().clone() for part in (module.encoder, module.af) for weight in part.parameters()]
+        trained = [
+            weight.detach().clone() for part in (module.encoder, module.af) for weight in part.parameters()
+        ]
         network.load_state_dict(dict(zip(network.state_dict(), trained, strict=True)), assign=True)
         return network

@@ -47,7 +47,9 @@ class Inputs:
             vars(scenario)["trace"] = self.traces[path] = self.traces.get(path) or Trace.read(path)
         return scenario
 
-    def graphs_by_folder(self, source: str, scenario: Scenario, settings: RunSettings) -> list[list[TaskGraph]]:
+    def graphs_by_folder(
+        self, source: str, scenario: Scenario, settings: RunSettings
+    ) -> list[list[TaskGraph]]:
         options = scenario.read_options(settings.reader)
         if (source, options) not in self.graphs:
             folders: dict[Path, list[Any]] = {}
@@ -64,7 +66,9 @@ class Inputs:
             try:
                 self.envs[env_id] = gym.spec(name)
             except gym.error.Error as error:
-                raise InputError(f"env: {error} Name it as module:id, where the module registers it.") from None
+                raise InputError(
+                    f"env: {error} Name it as module:id, where the module registers it."
+                ) from None
         return self.envs[env_id]
 
 
@@ -79,7 +83,11 @@ class Family:
 
     @property
     def env_settings(self) -> dict[str, Any]:
-        return {"graphs": self.graphs, "scenario": load_scenario(self.scenario, **self.objective), **self.variation}
+        return {
+            "graphs": self.graphs,
+            "scenario": load_scenario(self.scenario, **self.objective),
+            **self.variation,
+        }
 
     def env(self, count: int) -> VectorEnv:
         """The config's env, `count` episodes side by side. One with no vector form is stepped in a loop."""
@@ -93,7 +101,9 @@ class Family:
         return self._envs[count]
 
     def draw(self, count: int, seed: int, graphs: Sequence[TaskGraph] | None = None) -> list[Problem]:
-        source = ProblemSource(self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary"))
+        source = ProblemSource(
+            self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary")
+        )
         return [source.draw(np.random.default_rng([seed, index])) for index in range(count)]
 
     @cached_property
@@ -104,8 +114,8 @@ class Family:
     def validation_problems(self, count: int) -> list[Problem]:
         """Fresh graphs where there is a generator, and fresh rates where they vary."""
         graphs = self.graphs
-        if isinstance(graphs, GeneratedGraphs) and self.scenario.system != "uav":  # DTOS learns its own service
-            graphs = GeneratedGraphs(graphs.generator, 10**9, (_VALIDATION, *graphs.seed[2:]))
+        if isinstance(graphs, GeneratedGraphs):
+            graphs = GeneratedGraphs(graphs.generator, 10**9, (_VALIDATION, *graphs.seed[1:]))
         return self.draw(count, 1, graphs)
 
 
@@ -118,19 +128,31 @@ def build_families(settings: RunSettings, inputs: Inputs) -> list[Family]:
                 scenario.changed(**{key: ends[end] for key, ends in listed.vary.items()})
             if not listed.graphs:
                 generator = scenario.generator.parse(listed.generator)
-                groups: Any = [GeneratedGraphs(generator, listed.count, (_TRAINING, settings.seed, number))]
+                groups: Any = [GeneratedGraphs(generator, listed.count, (_TRAINING, listed.seed, number))]
         if listed.graphs:
             groups = inputs.graphs_by_folder(listed.graphs, scenario, settings)
+        if scenario.system == "uav":  # DTOS learns one service at a time
+            groups = [[graph] for graphs in groups for graph in graphs]
         families += [make_family(graphs, scenario, settings, inputs, listed.vary) for graphs in groups]
     if settings.meta.pool or settings.algorithm != "meta":
-        if any((one.scenario, one.variation) != (families[0].scenario, families[0].variation) for one in families):
+        if any(
+            (one.scenario, one.variation) != (families[0].scenario, families[0].variation) for one in families
+        ):
             raise InputError("only families with one scenario can be pooled; use learner.inner_lr=0 instead")
         return [replace(families[0], graphs=[graph for family in families for graph in family.graphs])]
     return families
 
 
 def make_family(
-    graphs: Sequence[TaskGraph], scenario: Scenario, settings: RunSettings, inputs: Inputs, vary: dict | None = None
+    graphs: Sequence[TaskGraph],
+    scenario: Scenario,
+    settings: RunSettings,
+    inputs: Inputs,
+    vary: dict | None = None,
 ) -> Family:
-    variation = {key: value for key, value in {"vary": vary, "size_jitter": settings.size_jitter}.items() if value}
-    return Family(graphs, scenario, inputs.env(settings.env or scenario.env_id), settings.objective, variation)
+    variation = {
+        key: value for key, value in {"vary": vary, "size_jitter": settings.size_jitter}.items() if value
+    }
+    return Family(
+        graphs, scenario, inputs.env(settings.env or scenario.env_id), settings.objective, variation
+    )

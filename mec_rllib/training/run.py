@@ -1,1 +1,152 @@
-def train(): ...
+"""A training run: any algorithm, with its folder, logs and checkpoints."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tensorboardX import SummaryWriter
+
+from mec_rllib.errors import InputError, Interrupted
+from mec_rllib.output import require_unused
+from mec_rllib.training.cluster import ray_running
+from mec_rllib.training.configs import fit_to_cluster
+from mec_rllib.training.run_folder import RunFolder
+from mec_rllib.training.settings import RESUMABLE_KEYS
+from mec_rllib.training.tracking import Tracker, Wandb
+from mec_rllib.training.validation import Validation, validation_problems
+
+_GANTT_EVERY_S = 60
+Row = dict[str, Any]
+
+
+def train(
+    config: Any,
+    out: str | Path,
+    *,
+    resume: bool = False,
+    wandb: str | Wandb | None = None,
+    address: str | None = None,
+    on_iteration: Callable[[Row], Any] = lambda row: None,
+) -> Row:
+    """Train a config from `load_config` into the folder `out`, and return its last row of metrics."""
+    folder = RunFolder(out)
+    _require_startable(folder, config.settings, resume)
+    if isinstance(wandb, str):
+        wandb = Wandb(wandb)
+        wandb.require_login()
+    with ExitStack() as stack:
+        stack.enter_context(ray_running(address))
+        config = fit_to_cluster(config.copy(copy_frozen=False))
+        record = stack.enter_context(folder.opened(config.settings))
+        signals = stack.enter_context(deferred_signals())
+        algorithm = config.build_algo()
+        stack.callback(algorithm.stop)
+        if checkpoint := folder.last_checkpoint():
+            algorithm.restore_from_path(str(checkpoint))
+        folder.rewind_metrics(algorithm.iteration)
+        algorithm.export_policy().save(folder.policy)
+        tracker = Tracker(
+            wandb, folder.path, record["id"], config.settings | {"additions": algorithm.card.additions}
+        )
+        stack.callback(tracker.finish, folder.policy)
+        stack.callback(folder.draw_curve)
+        try:
+            for row in _iterations(algorithm, folder, tracker, signals):
+                on_iteration(row)
+        except SystemExit:  # how Tune stops a trial early
+            folder.save(algorithm)
+            raise
+        folder.save(algorithm)
+        if signals:
+            raise Interrupted(signals[0])
+    return {key: _number_or_text(cell) for key, cell in folder.metrics()[-1].items() if cell}
+
+
+def resumed_source(config: str, out: Path) -> str | dict[str, Any]:
+    """The run's own settings where `config` is the packaged one that began it, so that no option need be repeated."""
+    stored = RunFolder(out).stored_settings()
+    return stored if stored and stored.get("name") == config else config
+
+
+def _iterations(algorithm: Any, folder: RunFolder, tracker: Tracker, signals: list[int]) -> Iterator[Row]:
+    settings, validation = algorithm.config.run_settings(), Validation(validation_problems(algorithm.config))
+    earlier_s = float(rows[-1]["elapsed_s"]) if (rows := folder.metrics()) else 0.0
+    started_s = saved_s = drawn_s = time.monotonic()
+    with closing(
+        SummaryWriter(str(folder.path / "tensorboard"), purge_step=algorithm.iteration + 1)
+    ) as board:
+        while algorithm.iteration < settings.iterations and not signals:
+            algorithm.train()
+            iteration, pictures = algorithm.iteration, {}
+            row = {"iteration": iteration, **algorithm.last_metrics}
+            is_last = iteration == settings.iterations
+            if is_last or iteration == 1 or iteration % settings.eval_every == 0:
+                policy = algorithm.export_policy()
+                row |= validation.score(policy)
+                if tracker.run and (is_last or time.monotonic() - drawn_s > _GANTT_EVERY_S):
+                    pictures, drawn_s = {"gantt": folder.path / "gantt.png"}, time.monotonic()
+                    validation.draw_gantt(policy, pictures["gantt"])
+            row["elapsed_s"] = earlier_s + time.monotonic() - started_s
+            folder.log(row)
+            tracker.log(row, pictures)
+            for key in row.keys() - {"iteration", "gap_from"}:
+                board.add_scalar(key, row[key] or 0, iteration)
+            if time.monotonic() - saved_s >= settings.checkpoint_every_s:
+                folder.save(algorithm)
+                saved_s = time.monotonic()
+            yield row
+
+
+def _require_startable(folder: RunFolder, settings: dict[str, Any], resume: bool) -> None:
+    stored = folder.stored_settings() if resume else None
+    if stored is None:
+        if not resume or any(not path.name.startswith(".") for path in folder.path.glob("*")):
+            require_unused(
+                folder.path, "it holds no run to resume" if resume else "pass --resume, or choose another"
+            )
+    elif changed := _first_difference(stored, {k: v for k, v in settings.items() if k not in RESUMABLE_KEYS}):
+        raise InputError(f"{folder.path}: cannot resume with another {changed}")
+    elif (
+        folder.last_checkpoint() is None and folder.metrics()[:1] and folder.metrics()[0]["iteration"] == "0"
+    ):
+        raise InputError(f"{folder.path} was made by `adapt`, so it cannot be resumed; adapt it again")
+
+
+def _first_difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | None:
+    for key, value in wanted.items():
+        if isinstance(value, dict) and isinstance(stored.get(key), dict):
+            if inner := _first_difference(stored[key], value):
+                return f"{key}.{inner}"
+        elif stored.get(key) != value:
+            return f"{key} (the run has {stored.get(key)!r:.80})"
+    return None
+
+
+def _number_or_text(cell: str) -> Any:
+    try:
+        return int(cell) if cell.isdigit() else float(cell)
+    except ValueError:
+        return cell
+
+
+@contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Ctrl-C and SIGTERM wait for the iteration to end, so that it can be saved. A second one does not."""
+    received: list[int] = []
+
+    def note(number: int, frame: Any) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler or signal.SIG_DFL)

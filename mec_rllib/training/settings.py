@@ -17,6 +17,7 @@ class FamilySettings(Settings):
     graphs: str | None = None  # a graph, a folder of graphs, or a folder of such folders, each a family
     generator: dict[str, Any] = {}
     count: Count = 100  # of generated graphs
+    seed: Whole = 0  # theirs; the run's seed leaves the graphs alone
     scenario: str | dict[str, Any] = {}  # a name or file, or changes to the run's scenario
     vary: dict[str, Range[Number]] = {}  # settings drawn afresh for each episode
 
@@ -54,7 +55,8 @@ class RunSettings(Settings):
     adapt: dict[str, Any] = {}  # changes to `learner` while adapting
     meta: MetaSettings = MetaSettings()
     eval_graphs: str | None = None
-    eval_every: Count = 50
+    eval_problems: Count = 100  # drawn from the families, where there is no eval_graphs
+    eval_every: Count = 5
     checkpoint_every_s: Seconds = 30
     actors: Whole | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -70,7 +72,11 @@ def read_settings(source: str | Path | Mapping[str, Any], overrides: Mapping[str
         values, place = dict(source), source.get("name", "the config")
     else:
         values, place = read_layered("config", source) | {"name": Path(source).stem}, source
-    own = {key: value for key, value in overrides.items() if key.split(".")[0] in (*RunSettings.model_fields, "graphs")}
+    own = {
+        key: value
+        for key, value in overrides.items()
+        if key.split(".")[0] in (*RunSettings.model_fields, "graphs")
+    }
     changes = {key: value for key, value in overrides.items() if key not in own}
     with located(place):
         scenario = load_scenario(own.pop("scenario", values.get("scenario")))
@@ -102,4 +108,6 @@ def _absolute(path: str) -> str:
 
 
 def _dotted_keys(values: Mapping[str, Any]) -> list[str]:
-    return [f"{section}.{key}" for section in ("network", "learner", "meta") for key in values.get(section) or {}]
+    return [
+        f"{section}.{key}" for section in ("network", "learner", "meta") for key in values.get(section) or {}
+    ]

@@ -24,7 +24,7 @@ learner:
   rollouts: 48              # in each inner loop
   updates: 2                # the paper's k
   trajectories: 24          # in each update
-  gamma: 1
+  gamma: 0.95
   tau: 0.005
   policy_delay: 2           # the paper's d
   target_noise: 0.2
@@ -32,7 +32,8 @@ learner:
   shaped_reward: true       # by the fall of the lower bound
   trace: 0.8                # the critics' target is a lambda-return; 0 is one step
   critic_owns_trunk: true   # the actor's loss stops at its own head
-  saturation_penalty: 1.0e-3
+  saturation_penalty: 3.0e-3
+  inward_gradient: true     # a saturated action can still come back
   critic_warmup_steps: 30
 adapt:                      # changes to `learner` while adapting
   optimizer: adam
@@ -41,7 +42,7 @@ meta:
   steps_per_iteration: 10   # outer steps; each iteration is measured once
   families_per_step: 2
   update: gradient          # eqs. 23 and 26
-  outer_lr: 3.0e-3          # Adam's
+  outer_lr: 2.0e-3          # Adam's
   decay_steps: 500    # along a cosine, down to this share of outer_lr:
   final_lr_share: 0.03
   gradient_clip: 1

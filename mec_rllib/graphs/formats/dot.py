@@ -38,7 +38,9 @@ def read(content: bytes) -> Draft:
         name = _name(node)
         tasks.append(_attributes(node, node_keys) | {"id": name})
         for edge in _walk(cgraph.agfstout, cgraph.agnxtout, handle, node):
-            links.append(_attributes(edge, edge_keys) | {"source": name, "target": _name(cgraph.aghead(edge))})
+            links.append(
+                _attributes(edge, edge_keys) | {"source": name, "target": _name(cgraph.aghead(edge))}
+            )
     task_keys = set(map(plain_key, node_keys))
     if "expect_size" in task_keys:
         return _mrlco(tasks, links)

@@ -22,7 +22,8 @@ def read(document: Any) -> Draft:
     nodes = items(top.get("nodes"), "`nodes`")
     links = items(top.get("edges") or top.get("links", top.get("edges")), "`edges`")
     require_within_limits(len(nodes), len(links))
-    return Draft(records(nodes, "`nodes`"), records(links, "`edges`"))
+    note = top["graph"].get("note") if isinstance(top.get("graph"), dict) else None
+    return Draft(records(nodes, "`nodes`"), records(links, "`edges`"), notes=[str(note)] if note else [])
 
 
 def from_networkx(graph: Any) -> Draft:

@@ -53,7 +53,9 @@ def _copy(target: np.ndarray, source: np.ndarray, first: int, stop: int) -> None
 
 
 @inlined
-def _replay(packed: Packed, plan: np.ndarray, first: int, state: State, states: np.ndarray, done_s: np.ndarray) -> State:
+def _replay(
+    packed: Packed, plan: np.ndarray, first: int, state: State, states: np.ndarray, done_s: np.ndarray
+) -> State:
     """Run the plan from turn `first`, keeping the state after each turn."""
     rules = rules_of(packed.rules)
     for turn in range(np.uint64(first), np.uint64(plan.shape[1])):
@@ -154,4 +156,8 @@ def _strain(packed: Packed, state: State, schedule: Schedule) -> float:
     """What is annealed. Lateness counts by degree, so that the way back to a deadline is downhill."""
     rules = rules_of(packed.rules)
     late = max(state.latency_s / max(rules.deadline_s, 1e-9) - 1, 0.0) * len(packed.tasks)
-    return cost_of(state, rules) + (schedule.failure_cost - rules.omega) * state.failures + schedule.failure_cost * late
+    return (
+        cost_of(state, rules)
+        + (schedule.failure_cost - rules.omega) * state.failures
+        + schedule.failure_cost * late
+    )

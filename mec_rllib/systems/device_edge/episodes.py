@@ -103,7 +103,11 @@ def _advance(actions: np.ndarray, counts: np.ndarray, placed: np.ndarray, *array
     for slot, at in enumerate(placed):
         if at == counts[slot]:
             continue
-        packed, before, wait = _packed(slot, counts[slot], arrays[:5]), load_state(states[slot], 0, 1), waits[slot]
+        packed, before, wait = (
+            _packed(slot, counts[slot], arrays[:5]),
+            load_state(states[slot], 0, 1),
+            waits[slot],
+        )
         rules, task = rules_of(packed.rules), task_at(packed.tasks, at)
         remote = task.may_offload > 0 and (actions[slot, 0] > 0 or task.may_run_locally == 0)
         steps = min(float(actions[slot, 1]), rules.max_charge_steps)

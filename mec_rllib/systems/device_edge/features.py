@@ -123,7 +123,13 @@ def _put(row: np.ndarray, column: int, values: tuple) -> int:
 
 @kernel
 def live_features(
-    packed: Packed, at: int, state: State, path_s: float, waits: np.ndarray, units: np.ndarray, row: np.ndarray
+    packed: Packed,
+    at: int,
+    state: State,
+    path_s: float,
+    waits: np.ndarray,
+    units: np.ndarray,
+    row: np.ndarray,
 ) -> None:
     """Fill `row`, after the task's own features, for the task at position `at`."""
     rules, task, outlook = rules_of(packed.rules), task_at(packed.tasks, at), packed.outlook
@@ -163,14 +169,21 @@ def live_features(
 
 
 @inlined
-def _spare_steps(before: State, after: State, enough: float, outlook: np.ndarray, at: int, rules: Rules) -> float:
+def _spare_steps(
+    before: State, after: State, enough: float, outlook: np.ndarray, at: int, rules: Rules
+) -> float:
     """The most extra charging that could be of use: none unless the rest of the graph must charge."""
     room = steps_to_gain(rules.battery_capacity_j - before.battery_j, rules)
-    return larger(smaller(owed_steps(after, outlook, at + 1, rules), smaller(room, rules.max_charge_steps) - enough), 0.0)
+    return larger(
+        smaller(owed_steps(after, outlook, at + 1, rules), smaller(room, rules.max_charge_steps) - enough),
+        0.0,
+    )
 
 
 @inlined
-def _upcoming(packed: Packed, at: int, now_s: float, waits: np.ndarray, per_s: float, row: np.ndarray) -> None:
+def _upcoming(
+    packed: Packed, at: int, now_s: float, waits: np.ndarray, per_s: float, row: np.ndarray
+) -> None:
     column = 0
     for ahead in range(at + 1, min(at + 1 + UPCOMING, len(packed.tasks))):
         is_child = 0.0

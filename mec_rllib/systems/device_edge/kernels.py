@@ -102,7 +102,9 @@ def score_plans(packed: Packed, offload: np.ndarray, costs: np.ndarray) -> bool:
             for lane in range(LANES):
                 state, remote = load_state(lanes, lane, LANES), lanes[_PLACE + lane] > 0
                 steps = charge_steps(state, task, remote, 0.0, rules)
-                state, times = step(state, task, remote, steps, lanes[_READY + lane], lanes[_RELEASED + lane], rules)
+                state, times = step(
+                    state, task, remote, steps, lanes[_READY + lane], lanes[_RELEASED + lane], rules
+                )
                 store_state(lanes, lane, LANES, state)
                 lanes[_READY + lane], lanes[_RELEASED + lane] = times.finish_s, times.release_s
             for lane in range(2 * LANES):

@@ -66,7 +66,9 @@ class UavEpisodes(Episodes):
         return _advance(actions, self.counts, self.placed, *self.arrays[:7])
 
     def decisions(self) -> list[Decision]:
-        return [Decision(taken[:count].copy()) for taken, count in zip(self.arrays[6], self.counts, strict=True)]
+        return [
+            Decision(taken[:count].copy()) for taken, count in zip(self.arrays[6], self.counts, strict=True)
+        ]
 
 
 @kernel
@@ -88,7 +90,11 @@ def _task_features(packed: Packed) -> tuple[np.ndarray, float]:
     features = np.empty((count, len(TASK_FEATURES)), np.float32)
     for at in range(count):
         extra, saved = (delay[at, 1] - delay[at, 0]) / unit, (energy[at, 0] - energy[at, 1]) / unit
-        features[at, 0], features[at, 1], features[at, 2] = squash(extra), squash(saved), squash(saved - extra)
+        features[at, 0], features[at, 1], features[at, 2] = (
+            squash(extra),
+            squash(saved),
+            squash(saved - extra),
+        )
         features[at, -2], features[at, -1] = packed.tasks[at, MAY_RUN_LOCALLY], packed.tasks[at, MAY_OFFLOAD]
     for rule, weight in enumerate(_DELAY_WEIGHTS):
         own, finish, tail = np.empty(count), np.empty(count), np.zeros(count)
@@ -142,7 +148,9 @@ def _advance(actions: np.ndarray, counts: np.ndarray, placed: np.ndarray, *array
         if at == counts[slot]:
             continue
         packed, total = _packed(slot, counts[slot], arrays[:4]), totals[slot]
-        remote = packed.tasks[at, MAY_OFFLOAD] > 0 and (actions[slot] > 0 or packed.tasks[at, MAY_RUN_LOCALLY] == 0)
+        remote = packed.tasks[at, MAY_OFFLOAD] > 0 and (
+            actions[slot] > 0 or packed.tasks[at, MAY_RUN_LOCALLY] == 0
+        )
         taken[slot, at] = remote
         delay_s, energy_j = serve(packed, at, remote, packed.rules[EDGE_HZ])
         finishes_s[slot, at] = latest_parent(packed.parents, at, finishes_s[slot]) + delay_s

@@ -23,7 +23,12 @@ class Steps(NamedTuple):
 
 
 def critic_loss(
-    heads: Any, target: Any, steps: Steps, target_states: torch.Tensor, gamma: float, noise: np.ndarray | float = 0.0,
+    heads: Any,
+    target: Any,
+    steps: Steps,
+    target_states: torch.Tensor,
+    gamma: float,
+    noise: np.ndarray | float = 0.0,
     trace: float = 0.0,
 ) -> torch.Tensor:
     """With `trace`, the target is a lambda-return, which leans less on the critics' own estimates."""
@@ -42,15 +47,20 @@ def critic_loss(
     return 2 * (torch.stack(errors) * steps.valid).sum() / steps.valid.sum()
 
 
-def actor_loss(heads: Any, steps: Steps, saturation_penalty: float) -> torch.Tensor:
+def actor_loss(
+    heads: Any, steps: Steps, saturation_penalty: float, inward_gradient: bool = False
+) -> torch.Tensor:
     """Minus the first critic's value, with a gradient that goes through the action alone."""
     before_tanh = heads.actor_head(steps.states)
-    actions = before_tanh.tanh()
-    probe = actions.detach().requires_grad_()
+    probe = before_tanh.detach().tanh().requires_grad_()
     values = heads.value(0, steps.states.detach(), probe, steps.context)
     (slopes,) = torch.autograd.grad(values.sum(), probe)
-    gain = values.detach() + (slopes * (actions - actions.detach())).sum(-1)
-    return ((saturation_penalty * before_tanh.square().sum(-1) - gain) * steps.valid).sum() / steps.valid.sum()
+    # tanh's own slope, 1 - a^2, also stops a saturated action from coming back. The inward one does not.
+    passed = 1 - probe.detach() * (slopes.sign() if inward_gradient else probe.detach())
+    gain = values.detach() + (slopes * passed * (before_tanh - before_tanh.detach())).sum(-1)
+    return (
+        (saturation_penalty * before_tanh.square().sum(-1) - gain) * steps.valid
+    ).sum() / steps.valid.sum()
 
 
 def of_next_step(values: torch.Tensor) -> torch.Tensor:

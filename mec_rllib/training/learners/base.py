@@ -75,7 +75,9 @@ class InnerLearner(TorchLearner):
     def seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**62, size=count).tolist()
 
-    def compute_loss_for_module(self, *, module_id: str, config: Any, batch: dict, fwd_out: dict) -> torch.Tensor:
+    def compute_loss_for_module(
+        self, *, module_id: str, config: Any, batch: dict, fwd_out: dict
+    ) -> torch.Tensor:
         losses = self.losses(batch["batch"], fwd_out["outputs"])
         for name, loss in losses.items():
             self.logged[f"{name}_loss"].append(loss.item())
@@ -89,13 +91,18 @@ class InnerLearner(TorchLearner):
         optimizer = optimizer_class(self.weights, lr=self.settings.inner_lr, fused=True)
         self.memory: dict[str, Any] = copy.deepcopy(carried["memory"]) if carried else {}
         if carried:
-            state = {index: {key: torch.tensor(value) for key, value in one.items()} for index, one in carried["optimizer"].items()}
+            state = {
+                index: {key: torch.tensor(value) for key, value in one.items()}
+                for index, one in carried["optimizer"].items()
+            }
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
 
         sums, counts = [torch.zeros_like(weight) for weight in self.weights], np.zeros(len(self.weights))
         for batch in self.batches(family):
             wrapped = {DEFAULT_MODULE_ID: {"batch": batch, "inputs": self.inputs_of(batch)}}
-            self.compute_gradients(self.compute_losses(fwd_out=self.module.forward_train(wrapped), batch=wrapped))
+            self.compute_gradients(
+                self.compute_losses(fwd_out=self.module.forward_train(wrapped), batch=wrapped)
+            )
             if self.settings.gradient_clip:
                 torch.nn.utils.clip_grad_norm_(self.weights, self.settings.gradient_clip, foreach=True)
             for index, weight in enumerate(self.weights):
@@ -106,7 +113,10 @@ class InnerLearner(TorchLearner):
 
         # Each weight's mean is over the updates that reached it: k for the critics, k/d for the actor.
         gradient = flattened([total / max(count, 1) for total, count in zip(sums, counts, strict=True)])
-        state = {index: {key: value.cpu().numpy() for key, value in one.items()} for index, one in optimizer.state_dict()["state"].items()}
+        state = {
+            index: {key: value.cpu().numpy() for key, value in one.items()}
+            for index, one in optimizer.state_dict()["state"].items()
+        }
         carried = {"memory": self.memory, "optimizer": state} if self.settings.carry else None
         metrics = {name: float(np.mean(values)) for name, values in self.logged.items()}
         return InnerResult(gradient, carried, metrics, self.env_steps)

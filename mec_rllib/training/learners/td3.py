@@ -25,6 +25,7 @@ class Td3Settings(LearnerSettings):
     trace: Fraction = 0.8
     critic_owns_trunk: bool = True
     saturation_penalty: Number = 1e-3
+    inward_gradient: bool = True
     critic_warmup_steps: Whole = 0
 
 
@@ -52,9 +53,13 @@ class Td3Learner(InnerLearner):
         steps = Steps(outputs, batch.choices, rewards, batch.valid, Controls.of(batch.observations))
         noise = self.rng.normal(0, settings.target_noise, batch.choices.shape)
         noise = noise.clip(-settings.target_noise_clip, settings.target_noise_clip)
-        critic = critic_loss(self.network, self.target, steps, self.target(batch), settings.gamma, noise, settings.trace)
+        critic = critic_loss(
+            self.network, self.target, steps, self.target(batch), settings.gamma, noise, settings.trace
+        )
         losses = {"critic": critic}
         if self.is_actors_turn and self.step >= settings.critic_warmup_steps:
             steps = steps._replace(states=outputs.detach() if settings.critic_owns_trunk else outputs)
-            losses["actor"] = actor_loss(self.network, steps, settings.saturation_penalty)
+            losses["actor"] = actor_loss(
+                self.network, steps, settings.saturation_penalty, settings.inward_gradient
+            )
         return losses

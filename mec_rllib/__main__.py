@@ -1,0 +1,3 @@
+from mec_rllib.cli import main
+
+main()

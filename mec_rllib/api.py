@@ -1,0 +1,235 @@
+"""The Python functions. Each command is one of these, with printing around it."""
+
+import glob
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mec_rllib.errors import InputError, located, unknown
+from mec_rllib.evaluation.comparison import Comparison, compare, run_solvers
+from mec_rllib.evaluation.front import trace_front
+from mec_rllib.graphs.draft import ReadOptions
+from mec_rllib.graphs.generator import GeneratedGraphs
+from mec_rllib.graphs.load import load_graph, read_graph, read_graphs
+from mec_rllib.graphs.task_graph import TaskGraph
+from mec_rllib.graphs.write import write_graph
+from mec_rllib.inputs.files import import_object, parse_json, read_bytes
+from mec_rllib.output import require_unused
+from mec_rllib.policies.card import PRETRAINED, policy_folder, read_card
+from mec_rllib.solvers import METHODS, Solver, function_solver, named_solver, refined
+from mec_rllib.systems import ScenarioLike, load_scenario, make_problems
+from mec_rllib.systems.base import Problem, Result, Scenario
+
+__all__ = ["load_graph", "load_scenario"]
+
+SOLVER_NAMES = list(dict.fromkeys(name for methods in METHODS.values() for name in methods))
+USUAL_SOLVERS = {
+    "device-edge": ("greedy", "heft", "lookahead", "exact", "search"),
+    "uav": ("local", "edge", "greedy", "exact"),
+}
+USUAL_DRAWS = 50
+
+
+def load_solver(
+    source: Any,
+    *,
+    effort: int | None = None,
+    budget: int | None = None,
+    samples: int = 1,
+    refine: bool = False,
+) -> Solver:
+    """A solver's name, `pretrained`, a run folder, `module:function`, or a function `(graph, scenario) -> plan`.
+
+    `effort` is `search`'s, in moves, and `budget` is `exact`'s, in nodes. `samples` applies to policies.
+    """
+    if isinstance(source, Solver):
+        solver = source
+    elif is_policy(source):
+        from mec_rllib.policies.policy import load_policy
+
+        solver = load_policy(source).solver(str(source), samples)
+    elif callable(source):
+        solver = function_solver(getattr(source, "__name__", "function"), source)
+    elif source in SOLVER_NAMES:
+        solver = named_solver(source, effort, budget)
+    elif ":" in str(source) and callable(function := import_object(source)):
+        solver = function_solver(source, function)
+    else:
+        raise unknown("solver", source, [*SOLVER_NAMES, PRETRAINED, "a run folder", "module:function"])
+    return refined(solver, effort) if refine else solver
+
+
+def is_policy(source: Any) -> bool:
+    if not isinstance(source, str | os.PathLike) or source in SOLVER_NAMES:
+        return False
+    return source == PRETRAINED or Path(source).is_dir() or os.sep in str(source)
+
+
+def scenario_for(scenario: ScenarioLike, solvers: Sequence[Any] = (), **overrides: Any) -> Scenario:
+    """The scenario given, or else the one that the policies among `solvers` were trained under."""
+    if scenario is None:
+        own = [
+            read_card(policy_folder(one)).scenario for one in solvers if is_policy(one) and one != PRETRAINED
+        ]
+        if any(load_scenario(other, **overrides) != load_scenario(own[0], **overrides) for other in own[1:]):
+            raise InputError("the runs were trained under different scenarios; choose one with --scenario")
+        scenario = own[0] if own else None
+    return load_scenario(scenario, **overrides)
+
+
+def _problem(graph: Any, scenario: ScenarioLike, seed: int = 0) -> Problem:
+    loaded = load_scenario(scenario)
+    return make_problems([read_graph(graph, loaded.read_options())], loaded, seed, draws=1)[0]
+
+
+def solve(
+    graph: Any, scenario: ScenarioLike = None, solver: Any = "search", *, seed: int = 0, **options: Any
+) -> Result:
+    """The solver's plan, scored. The options are `load_solver`'s."""
+    problem = _problem(graph, scenario_for(scenario, [solver]), seed)
+    return next(load_solver(solver, **options).solve([problem], seed))
+
+
+def front(
+    graph: Any, scenario: ScenarioLike = None, solver: Any = "search", *, seed: int = 0, **options: Any
+) -> list[Result]:
+    """Plans from the fastest to the most frugal, none of which beats another on both."""
+    loaded = scenario_for(scenario, [solver])
+    return trace_front(read_graph(graph, loaded.read_options()), loaded, load_solver(solver, **options), seed)
+
+
+def simulate(graph: Any, scenario: ScenarioLike = None, plan: Any = None, *, seed: int = 0) -> Result:
+    """Score a plan: a list of steps, an object with a `plan` list, a Result, or a JSON file of one."""
+    problem = _problem(graph, scenario, seed)
+    if isinstance(plan, str | os.PathLike):
+        with located(plan):
+            problem, decision = problem.read_plan(parse_json(read_bytes(Path(plan))))
+    else:
+        problem, decision = problem.read_plan(plan)
+    return problem.simulate(decision)
+
+
+def rank_order(graph: Any, scenario: ScenarioLike = None) -> list[str]:
+    """The task ids in the order that baselines and policies place them."""
+    return _problem(graph, scenario).ids
+
+
+def score(graph: Any, scenario: ScenarioLike, offload: Any, *, seed: int = 0) -> np.ndarray:
+    """The cost of each row of 0 (local) and 1 (edge), in `rank_order`, charging just enough."""
+    problem, places = _problem(graph, scenario, seed), np.ascontiguousarray(offload)
+    if places.ndim != 2 or places.shape[1] != len(problem) or places.dtype.kind not in "biuf":
+        raise InputError(
+            f"expected numbers of shape (plans, {len(problem)}), not {places.dtype} of {places.shape}"
+        )
+    return problem.score(places.view(np.int8) if places.dtype in (bool, np.uint8) else places)
+
+
+def generate(
+    folder: str | Path | None = None,
+    *,
+    count: int = 1,
+    scenario: ScenarioLike = None,
+    seed: int = 0,
+    **settings: Any,
+) -> list[TaskGraph]:
+    """Random graphs, also written to `folder` if given. Settings are the generator's: tasks, width, density, ..."""
+    graphs = GeneratedGraphs(load_scenario(scenario).generator.parse(settings), count, [seed])[:]
+    if folder is not None:
+        require_unused(Path(folder))
+        for index, graph in enumerate(graphs):
+            graphs[index] = replace(graph, name=str(Path(folder) / f"graph-{index:03}.json"))
+            save_graph(graph, graphs[index].name)
+    return graphs
+
+
+def save_graph(graph: Any, path: str | Path, *, overwrite: bool = False) -> None:
+    """As native JSON, DOT or GraphML, by the extension."""
+    if not overwrite:
+        require_unused(Path(path))
+    write_graph(load_graph(graph), Path(path))
+
+
+def evaluate(
+    graphs: Any,
+    scenario: ScenarioLike = None,
+    solvers: Sequence[Any] | Mapping[str, Any] = (),
+    *,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    baseline: str | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    out: str | Path | None = None,
+    reader: ReadOptions | None = None,
+    progress: Callable[[int], Any] = lambda total: None,
+    **options: Any,
+) -> Comparison:
+    """Compare solvers on the same problems. `label=runs/seed*`, or a label mapped to a list, pools runs."""
+    if out is not None:
+        require_unused(Path(out))
+    if len(vary or {}) > 1:
+        raise InputError("vary one setting at a time")
+    groups = solver_groups(solvers)
+    loaded = scenario_for(scenario, [source for group in groups.values() for source in group])
+    labelled = _load_groups(groups or solver_groups(USUAL_SOLVERS[loaded.system]), options)
+    scenarios = {(): loaded} if not vary else {
+        ((key, getattr(changed := loaded.changed(**{key: value}), key)),): changed
+        for key, values in vary.items() for value in values
+    }  # fmt: skip
+    comparison, read = Comparison(), dict[ReadOptions, list[TaskGraph]]()
+    for setting, varied in scenarios.items():
+        if (how := varied.read_options(reader)) not in read:
+            read[how] = read_graphs(graphs, how)
+        problems = make_problems(read[how], varied, seed, draws, USUAL_DRAWS)
+        total = len(scenarios) * len(problems) * sum(map(len, labelled.values()))
+        rows = run_solvers(problems, labelled, seed, partial(progress, total))
+        comparison += compare(rows, baseline, varied.system == "uav", **dict(setting))
+    if out is not None:
+        from mec_rllib.evaluation.export import save_comparison
+
+        save_comparison(comparison, Path(out))
+    return comparison
+
+
+def solver_groups(solvers: Any) -> dict[str | int, list[Any]]:
+    """Each label's sources. A solver with no label of its own is keyed by its place in the list."""
+    if isinstance(solvers, Mapping):
+        return {label: _sources(sources) for label, sources in solvers.items()}
+    groups: dict[str | int, list[Any]] = {}
+    for index, source in enumerate([solvers] if isinstance(solvers, str) else solvers):
+        if isinstance(source, str) and "=" in source and not Path(source).exists():
+            label, _, pattern = source.partition("=")
+            groups.setdefault(label, []).extend(_sources(pattern))
+        else:
+            groups[index] = [source]
+    return groups
+
+
+def _sources(given: Any) -> list[Any]:
+    if isinstance(given, list | tuple):
+        return list(given)
+    if not isinstance(given, str) or not glob.has_magic(given) or Path(given).exists():
+        return [given]
+    if not (matches := sorted(filter(os.path.isdir, glob.glob(given)))):  # noqa: PTH207
+        raise InputError(f"no run folder matches {given!r}")
+    return matches
+
+
+def _load_groups(groups: dict[str | int, list[Any]], options: dict[str, Any]) -> dict[str, list[Solver]]:
+    """`samples` and `refine` are for the policies; the others stay what their names say."""
+    labelled: dict[str, list[Solver]] = {}
+    for label, sources in groups.items():
+        runs = [
+            load_solver(one, **(options if is_policy(one) else options | {"refine": False}))
+            for one in sources
+        ]
+        additions = runs[0].name.removeprefix(str(sources[0])) if is_policy(sources[0]) else ""
+        name = runs[0].name if isinstance(label, int) else label + additions
+        if name in labelled or len({run.name for run in runs}) < len(runs):
+            raise InputError(f"the solver {name!r} is given twice; give each a label")
+        labelled[name] = runs
+    return labelled

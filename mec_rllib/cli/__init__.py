@@ -1,0 +1,58 @@
+"""The `mec-rllib` command. Each module here parses, calls and prints, and imports what is heavy late."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import typer
+
+from mec_rllib.cli import (
+    adapt,
+    convert,
+    evaluate,
+    generate,
+    inspect,
+    plan,
+    reproduce,
+    serve,
+    show,
+    simulate,
+    sweep,
+    train,
+)
+from mec_rllib.errors import InputError, Interrupted
+from mec_rllib.output import printable
+
+app = typer.Typer(
+    help="Decide which tasks of an application a device runs itself, and which it offloads.",
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None,
+)  # fmt: skip
+for _module in (
+    plan,
+    inspect,
+    simulate,
+    evaluate,
+    generate,
+    convert,
+    train,
+    adapt,
+    sweep,
+    reproduce,
+    serve,
+    show,
+):
+    _name = _module.__name__.rpartition(".")[2]
+    app.command(_name)(getattr(_module, _name))
+
+
+def main() -> None:
+    sys.path.append(str(Path.cwd()))  # for `module:function`; last, so that it shadows nothing
+    warnings.filterwarnings("ignore", module="ray|gymnasium")
+    try:
+        app(prog_name="mec-rllib")
+    except Interrupted as stop:
+        print(stop, file=sys.stderr)
+        sys.exit(128 + stop.signal_number)
+    except (InputError, OSError) as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

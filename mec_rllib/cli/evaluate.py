@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from mec_rllib.cli import options
+from mec_rllib.cli.printing import print_json, print_table, progress_bar, say
+from mec_rllib.inputs.settings import parse_assignments
+
+
+@options.with_group(options.reader)
+@options.with_group(options.solving)
+def evaluate(
+    graphs: options.Graphs,
+    solver: Annotated[
+        list[str] | None, Option(help="As for plan. Repeatable. 'label=runs/seed*' pools runs.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B", help="Compare at each value of a setting.")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(help="Pair the others with this solver [heft, or the first].")
+    ] = None,
+    out: Annotated[Path | None, Option(help="A folder for CSV, a LaTeX table and figures.")] = None,
+    scenario: options.ScenarioName = None,
+    assignments: options.Assignments = None,
+    rates: options.Rates = None,
+    draws: options.Draws = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+    solving: Any = None,
+    reader: Any = None,
+) -> None:
+    """Compare solvers on the same graphs."""
+    from mec_rllib import api
+
+    sources = [source for group in api.solver_groups(solver or []).values() for source in group]
+    loaded = api.scenario_for(scenario, sources, **options.overrides_from(assignments, rates))
+    varied: dict[str, list] = {}
+    for key, _, texts in (one.partition("=") for one in vary or []):
+        for text in texts.split(","):
+            varied.setdefault(key.strip().lower(), []).extend(parse_assignments([f"{key}={text}"]).values())
+    with progress_bar("evaluating") as update:
+        comparison = api.evaluate(
+            graphs, loaded, solver or (), vary=varied, baseline=baseline, draws=draws, seed=seed, out=out,
+            reader=options.read_options(reader, seed), progress=lambda total: update(total=total, advance=1), **solving,
+        )  # fmt: skip
+    if json:
+        for row in comparison.summary:
+            print_json(row)
+        return
+    print_table(comparison.table())
+    say(comparison.caption())
+    for label, additions in {
+        row["solver"]: row["additions"] for row in comparison.summary if row.get("additions")
+    }.items():
+        say(f"Additions to the paper in {label}: {additions}.")

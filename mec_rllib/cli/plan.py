@@ -1,0 +1,107 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from mec_rllib.cli import options
+from mec_rllib.cli.printing import print_json, print_result, print_table, progress_bar, say
+from mec_rllib.errors import InputError
+
+if TYPE_CHECKING:
+    from mec_rllib.systems.base import Result
+
+_PROOFS = {"global": "No plan is better.", "rank-order": "No plan in rank order is better."}
+
+
+@options.with_group(options.reader)
+@options.with_group(options.solving)
+def plan(
+    graphs: options.Graphs,
+    solver: Annotated[
+        str, Option(help="A solver's name, pretrained, a run folder, or module:function.")
+    ] = "search",
+    scenario: options.ScenarioName = None,
+    assignments: options.Assignments = None,
+    front: Annotated[bool, Option("--front", help="The latency-energy front, in place of one plan.")] = False,
+    plot: options.Plot = None,
+    rates: options.Rates = None,
+    draws: options.Draws = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+    force: options.Force = False,
+    solving: Any = None,
+    reader: Any = None,
+) -> None:
+    """Find the best plan for each graph."""
+    from mec_rllib import api
+    from mec_rllib.graphs.load import read_graphs
+    from mec_rllib.systems import make_problems
+
+    if "samples" in solving and not api.is_policy(solver):
+        raise InputError("--samples needs a policy, such as --solver pretrained")
+    loaded = api.scenario_for(scenario, [solver], **options.overrides_from(assignments, rates))
+    tasks = read_graphs(graphs, loaded.read_options(options.read_options(reader, seed)))
+    problems = make_problems(tasks, loaded, seed, 1 if front else draws)
+    if front and len(tasks) > 1:
+        raise InputError("--front takes one graph")
+    pictures = options.picture_paths(plot, len(problems), force)
+    chosen, results = api.load_solver(solver, **solving), []
+    with progress_bar("planning", len(problems)) as update:
+        for result in (
+            api.front(tasks[0], loaded, chosen, seed=seed) if front else chosen.solve(problems, seed)
+        ):
+            results.append(result)
+            update(advance=1)
+
+    weight = "alpha" if loaded.system == "uav" else "phi"
+    weights = [{weight: getattr(result.problem.scenario, weight)} if front else {} for result in results]
+    if json:
+        for result, extra in zip(results, weights, strict=True):
+            print_json(result.to_dict() | extra)
+    elif len(results) == 1 and not front:
+        print_result(results[0])
+        _explain(results[0])
+    else:
+        print_table([_summary(result) | extra for result, extra in zip(results, weights, strict=True)])
+        say(f"Solver: {chosen.name}. --json prints each plan.")
+    if (failing := sum(result.failures > 0 for result in results)) and not json:
+        which = "" if len(results) == 1 else f" for {failing} of the {len(results)}"
+        say(
+            f"No plan that {chosen.name} found meets the limits{which}; the one shown has the fewest failures."
+        )
+    if pictures:
+        _draw(results, pictures, front)
+
+
+def _summary(result: "Result") -> dict[str, Any]:
+    keys = ("cost", "latency_s", "energy_j", "failures", "proven")
+    offloaded = f"{result.decision.offload.sum()} of {len(result.problem)}"
+    return {
+        "graph": result.problem.graph.name,
+        **{key: getattr(result, key) for key in keys},
+        "offloaded": offloaded,
+    }
+
+
+def _explain(result: "Result") -> None:
+    sentences = [
+        f"Found by {result.solver} in {1e3 * (result.solve_s or 0):.3g} ms.",
+        _PROOFS.get(str(result.proven)),
+    ]
+    if result.lower_bound and result.proven != "global" and not result.failures:
+        left = 1 - result.lower_bound / result.cost
+        sentences.append(f"No plan costs less than {result.lower_bound:.5g}, so at most {left:.1%} is left.")
+    say(" ".join(filter(None, sentences)))
+
+
+def _draw(results: list["Result"], pictures: list[Path], front: bool) -> None:
+    from mec_rllib.evaluation.drawings import save_gantt
+    from mec_rllib.evaluation.figures import figure, plot_front
+
+    if front:
+        with figure(pictures[0]) as canvas:
+            names = [f"{result.decision.offload.sum()} offloaded" for result in results]
+            plot_front(canvas.subplots(), [(result.latency_s, result.energy_j) for result in results], names)
+    else:
+        for result, path in zip(results, pictures, strict=True):
+            save_gantt(result, path)

@@ -1,0 +1,66 @@
+"""Tables, JSON and progress bars. Only results go to standard output."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+from mec_rllib.output import cell_text, columns_of, printable
+
+if TYPE_CHECKING:
+    from mec_rllib.systems.base import Result
+
+MOST_ROWS = 200
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result), flush=True)
+
+
+def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    columns, table = columns_of(rows), Table(box=None, pad_edge=False)
+    for column in columns:
+        is_number = any(isinstance(row.get(column), int | float) for row in rows)
+        table.add_column(printable(column), justify="right" if is_number else "left", overflow="fold")
+    for row in rows[:MOST_ROWS]:
+        table.add_row(*(cell_text(row.get(column)) for column in columns))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    if len(rows) > MOST_ROWS:
+        say(f"... and {len(rows) - MOST_ROWS} more rows; --json prints them all")
+
+
+def print_result(result: "Result") -> None:
+    print_table(
+        [step | {"failed": "yes" * step["failed"]} if "failed" in step else step for step in result.plan]
+    )
+    say("")
+    say(
+        f"cost {result.cost:.5g}, latency {result.latency_s:.5g} s, energy {result.energy_j:.5g} J, failures {result.failures}"
+    )
+
+
+@contextmanager
+def progress_bar(description: str, total: int | None = None) -> Iterator[Any]:
+    """Gives rich's `update` for the bar. Meanwhile, whatever else prints goes to standard error."""
+    console = Console(stderr=True)
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+    )
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with redirect_stdout(sys.stderr), bar if console.is_terminal else nullcontext():
+        task = bar.add_task(description, total=total)
+        yield lambda **changes: bar.update(task, **changes)

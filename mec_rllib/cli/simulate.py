@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from mec_rllib.cli import options
+from mec_rllib.cli.printing import print_json, print_result
+
+
+@options.with_group(options.reader)
+def simulate(
+    graph: options.Graph,
+    plan: Annotated[Path, Argument(help="A JSON object with a `plan` list, as `plan --json` prints it.")],
+    scenario: options.ScenarioName = None,
+    assignments: options.Assignments = None,
+    plot: options.Plot = None,
+    rates: options.Rates = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+    force: options.Force = False,
+    reader: Any = None,
+) -> None:
+    """Score a plan."""
+    from mec_rllib import api
+    from mec_rllib.graphs.load import read_graph
+
+    pictures = options.picture_paths(plot, 1, force)
+    loaded = api.load_scenario(scenario, **options.overrides_from(assignments, rates))
+    tasks = read_graph(graph, loaded.read_options(options.read_options(reader, seed)))
+    result = api.simulate(tasks, loaded, plan, seed=seed)
+    if json:
+        print_json(result.to_dict())
+    else:
+        print_result(result)
+    for path in pictures:
+        from mec_rllib.evaluation.drawings import save_gantt
+
+        save_gantt(result, path)

@@ -1,0 +1,1 @@
+"""Comparing solvers: intervals, tables and pictures."""

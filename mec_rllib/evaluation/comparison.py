@@ -1,0 +1,157 @@
+"""Solvers side by side on the same problems."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mec_rllib.errors import unknown
+from mec_rllib.evaluation.intervals import relative_difference
+from mec_rllib.output import cell_text
+from mec_rllib.solvers import Solver
+from mec_rllib.systems.base import Problem
+
+MEASURES = ("cost", "latency_s", "energy_j", "failures", "solve_s")
+_OPTIMUM = {"rank-order": "the rank-order optimum", "global": "the optimum"}
+BEST_FOUND = "the best plan found"
+Row = dict[str, Any]
+
+
+@dataclass
+class Comparison:
+    """`rows` has one entry for each problem and solver, and `summary` one for each solver."""
+
+    rows: list[Row] = field(default_factory=list)
+    summary: list[Row] = field(default_factory=list)
+    varied: str | None = None
+
+    def __getitem__(self, solver: str) -> Row:
+        return {row["solver"]: row for row in self.summary}[solver]
+
+    def __add__(self, other: "Comparison") -> "Comparison":
+        return Comparison(self.rows + other.rows, self.summary + other.summary, self.varied or other.varied)
+
+    def table(self) -> list[dict[str, str]]:
+        """The summary as text, for people."""
+        one_reference = len({row["gap_from"] for row in self.summary}) == 1
+        return [
+            ({self.varied: cell_text(row[self.varied])} if self.varied else {})
+            | {"solver": cell_text(row["solver"]) + (f" ({row['runs']} runs)" if row["runs"] > 1 else "")}
+            | {key: cell_text(row[key]) for key in ("cost", "latency_s", "energy_j", "failures")}
+            | {"gap": percent(row["gap"], row["gap_interval"])}
+            | ({} if one_reference else {"gap from": row["gap_from"]})
+            | ({"gain ratio": f"{row['gain_ratio']:.4f}"} if "gain_ratio" in row else {})
+            | {f"vs {cell_text(row['baseline'])}": percent(row["difference"], row["difference_interval"])}
+            | {"ms": f"{1e3 * row['solve_s']:.3g}"}
+            for row in self.summary
+        ]
+
+    def caption(self) -> str:
+        references = " or ".join(dict.fromkeys(row["gap_from"] for row in self.summary))
+        return (
+            f"Means over {self.summary[0]['problems']} problems. Gaps are from {references}. "
+            "Brackets are paired 95% bootstrap intervals."
+        )
+
+    def __str__(self) -> str:
+        table = self.table()
+        lines = [list(table[0]), *(list(row.values()) for row in table)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join([*("  ".join(map(str.ljust, line, widths)) for line in lines), self.caption()])
+
+
+def percent(share: float | None, interval: Sequence[float] | None = None) -> str:
+    if share is None:
+        return ""
+    return f"{100 * share:+.2f}%" + (
+        f" [{100 * interval[0]:+.2f}, {100 * interval[1]:+.2f}]" if interval and any(interval) else ""
+    )
+
+
+def run_solvers(
+    problems: Sequence[Problem],
+    solvers: Mapping[str, Sequence[Solver]],
+    seed: int = 0,
+    advance: Callable[[], Any] = lambda: None,
+) -> list[Row]:
+    """A label with several solvers pools them, as runs of one method."""
+    rows = []
+    for label, runs in solvers.items():
+        for solver in runs:
+            draws: Counter[int] = Counter()
+            for result in solver.solve(problems, seed):
+                graph = result.problem.graph
+                rows.append(
+                    {"graph": graph.name, "draw": draws[id(graph)], "solver": label, "run": solver.name}
+                    | {key: getattr(result, key) for key in (*MEASURES, "proven")}
+                    | ({"additions": solver.additions} if solver.additions else {})
+                )
+                draws[id(graph)] += 1
+                advance()
+    return rows
+
+
+def by_solver(rows: Iterable[Row], key: str) -> dict[str, np.ndarray]:
+    """Each solver's values, as (runs, problems)."""
+    runs: dict[str, dict[str, list]] = {}
+    for row in rows:
+        runs.setdefault(row["solver"], {}).setdefault(row["run"], []).append(row[key])
+    return {label: np.array(list(values.values())) for label, values in runs.items()}
+
+
+def compare(
+    rows: list[Row],
+    baseline: str | None = None,
+    gain_ratio: bool = False,
+    intervals: bool = True,
+    **setting: Any,
+) -> Comparison:
+    """Summarise `run_solvers`' rows. `setting` is the varied key and its value, if any."""
+    values = {key: by_solver(rows, key) for key in MEASURES}
+    costs = values["cost"]
+    baseline = baseline or ("heft" if "heft" in costs else next(iter(costs)))
+    if baseline not in costs:
+        raise unknown("baseline", baseline, costs)
+    reference, gap_from = _reference(rows, costs, values["failures"])
+    additions = {row["solver"]: row["additions"] for row in rows if "additions" in row}
+    summary = []
+    for label, cost in costs.items():
+        gap, gap_interval = relative_difference(cost, reference[None], intervals)
+        difference, interval = (
+            (0.0, None) if label == baseline else relative_difference(cost, costs[baseline], intervals)
+        )
+        summary.append(
+            setting
+            | {"solver": label, "runs": len(cost), "problems": len(reference)}
+            | {key: float(values[key][label].mean()) for key in MEASURES}
+            | {"gap": gap, "gap_interval": gap_interval, "gap_from": gap_from}
+            | (
+                {
+                    "gain_ratio": float(
+                        np.divide(reference, cost, out=np.ones_like(cost), where=cost > 0).mean()
+                    )
+                }
+                if gain_ratio
+                else {}
+            )
+            | {"baseline": baseline, "difference": difference, "difference_interval": interval}
+            | ({"additions": additions[label]} if label in additions else {})
+        )
+    references = np.resize(reference, len(rows)).tolist()  # each run lists the problems in the same order
+    detailed = [
+        setting | row | {"gap": row["cost"] / best - 1 if best else None, "gap_from": gap_from}
+        for row, best in zip(rows, references, strict=True)
+    ]
+    return Comparison(detailed, summary, next(iter(setting), None))
+
+
+def _reference(
+    rows: list[Row], costs: dict[str, np.ndarray], failures: dict[str, np.ndarray]
+) -> tuple[np.ndarray, str]:
+    exact = [row for row in rows if row["run"] == "exact"]
+    if exact and all(row["proven"] for row in exact):
+        return costs[exact[0]["solver"]][0], _OPTIMUM[exact[0]["proven"]]
+    every_cost, every_failure = np.vstack(list(costs.values())), np.vstack(list(failures.values()))
+    return np.where(every_failure == every_failure.min(0), every_cost, np.inf).min(0), BEST_FOUND

@@ -1,0 +1,53 @@
+"""A comparison as files: CSV, a LaTeX table and figures."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from mec_rllib.evaluation.comparison import Comparison, Row
+from mec_rllib.evaluation.figures import figure, plot_comparison
+from mec_rllib.output import cell_text, columns_of, write_csv, write_file
+
+_LATEX_ESCAPES = str.maketrans(
+    {mark: "\\" + mark for mark in "&%$#_{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "φ": r"$\phi$", "α": r"$\alpha$"}
+    | {
+        mark: f"\\text{name}{{}}"
+        for mark, name in zip(
+            "\\~^<>|", ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"), strict=True
+        )
+    }
+)
+
+
+def write_latex(path: Path, rows: Sequence[Mapping[str, object]], caption: str) -> None:
+    columns = columns_of(rows)
+    head, *body = (
+        " & ".join(cell_text(cell).translate(_LATEX_ESCAPES) for cell in line) + r" \\"
+        for line in [columns, *([row.get(column) for column in columns] for row in rows)]
+    )
+    lines = [
+        r"\begin{table}\centering", rf"\caption{{{caption.translate(_LATEX_ESCAPES)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}\hline", head + r" \hline", *body, r"\hline",
+        r"\end{tabular}", r"\end{table}", "",
+    ]  # fmt: skip
+    write_file(path, "\n".join(lines))
+
+
+def with_split_intervals(row: Row) -> Row:
+    """Each interval as two columns, for CSV."""
+    flat = {}
+    for key, value in row.items():
+        if key.endswith("_interval"):
+            name = key.removesuffix("_interval")
+            flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
+        else:
+            flat[key] = value
+    return flat
+
+
+def save_comparison(comparison: Comparison, folder: Path) -> None:
+    write_csv(folder / "results.csv", comparison.rows)
+    write_csv(folder / "summary.csv", list(map(with_split_intervals, comparison.summary)))
+    write_latex(folder / "table.tex", comparison.table(), comparison.caption())
+    with figure(folder / "comparison.png", folder / "comparison.pdf", size=(11, 4)) as canvas:
+        plot_comparison(canvas, comparison)

@@ -1,0 +1,117 @@
+"""Making and saving a figure, and the charts that several features share. Each chart takes an `ax`."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from mec_rllib.evaluation.comparison import Comparison, Row
+from mec_rllib.evaluation.front import undominated
+from mec_rllib.output import printable, replacing
+
+PLACE_COLOURS = {"local": "#0072b2", "edge": "#e69f00"}
+AXIS_LABELS = {"cost": "cost", "latency_s": "latency (s)", "energy_j": "energy (J)"}
+_STYLE: Any = {
+    "text.parse_math": False,  # names are text, whatever dollars they hold
+    "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25,
+    "axes.axisbelow": True, "font.size": 9, "legend.frameon": False, "savefig.dpi": 130,
+}  # fmt: skip
+
+
+@contextmanager
+def figure(*paths: Path, size: tuple[float, float] = (7, 4)) -> Iterator[Figure]:
+    """A figure that is saved under each of `paths` when the block ends."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        canvas = Figure(figsize=size, layout="constrained")
+        yield canvas
+        for path in paths:
+            with replacing(path) as temporary:
+                canvas.savefig(temporary)
+
+
+def label(text: object, most: int = 40) -> str:
+    shown = printable(text)
+    return shown if len(shown) <= most else "…" + shown[1 - most :]
+
+
+def plot_lines(ax: Any, rows: Sequence[Row], x: str, y: str, series: str = "solver", **style: Any) -> None:
+    """One line for each value of `series`, with a band where the rows hold `y_interval`."""
+    names = list(dict.fromkeys(row[series] for row in rows))
+    lines = []
+    for name in names:
+        points = [row for row in rows if row[series] == name and row.get(y) is not None]
+        xs = [row[x] for row in points]
+        lines += ax.plot(xs, [row[y] for row in points], **style)
+        if points and all(row.get(f"{y}_interval") for row in points):
+            lows, highs = zip(*(row[f"{y}_interval"] for row in points), strict=True)
+            ax.fill_between(xs, lows, highs, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
+    ax.set(xlabel=label(x), ylabel=AXIS_LABELS.get(y, y.replace("_", " ")))
+    ax.legend(lines, map(label, names), fontsize=8)
+
+
+def plot_gaps(ax: Any, summary: Sequence[Row]) -> None:
+    gaps = 100 * np.array([row["gap"] or 0 for row in summary])
+    ends = 100 * np.array([row["gap_interval"] or (row["gap"] or 0,) * 2 for row in summary])
+    bars = ax.barh(range(len(summary)), gaps, xerr=np.abs(ends.T - gaps), color=PLACE_COLOURS["local"])
+    ax.bar_label(bars, fmt="%.2f", padding=3)
+    ax.set_yticks(range(len(summary)), [label(row["solver"]) for row in summary])
+    ax.invert_yaxis()
+    ax.use_sticky_edges = False
+    ax.margins(x=0.12)
+    ax.set_xlabel(f"% above {summary[0]['gap_from']}")
+
+
+def plot_front(ax: Any, points: Sequence[tuple[float, float]], names: Sequence[str]) -> None:
+    """(latency, energy) points, with a line through those that nothing beats."""
+    ax.plot(*zip(*(points[at] for at in undominated(points)), strict=True), color=PLACE_COLOURS["edge"])
+    ax.plot(*zip(*points, strict=True), "o", color=PLACE_COLOURS["local"])
+    for point, name in zip(points, names, strict=True):
+        ax.annotate(label(name), point, xytext=(4, 4), textcoords="offset points", fontsize=7)
+    ax.margins(0.1)
+    ax.set(xlabel=AXIS_LABELS["latency_s"], ylabel=AXIS_LABELS["energy_j"])
+
+
+def plot_comparison(canvas: Figure, comparison: Comparison) -> None:
+    summary = comparison.summary
+    if comparison.varied:
+        for ax, measure in zip(canvas.subplots(1, 3), AXIS_LABELS, strict=True):
+            numeric = all(isinstance(row[comparison.varied], int | float) for row in summary)
+            rows = (
+                summary
+                if numeric
+                else [row | {comparison.varied: label(row[comparison.varied])} for row in summary]
+            )
+            plot_lines(ax, rows, comparison.varied, measure, marker="o")
+        return
+    gaps, trade_off = canvas.subplots(1, 2)
+    plot_gaps(gaps, summary)
+    plot_front(
+        trade_off,
+        [(row["latency_s"], row["energy_j"]) for row in summary],
+        [row["solver"] for row in summary],
+    )
+
+
+def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:
+    """A run's metrics: each iteration as it was."""
+    panels = [("cost", "cost_before_adaptation"), ("gap",)][: 1 + any(row.get("gap") for row in rows)]
+    for ax, keys in zip(np.atleast_1d(canvas.subplots(1, len(panels))), panels, strict=True):
+        points = [
+            {"iteration": int(row["iteration"]), keys[0]: float(row[key]), "line": key.replace("_", " ")}
+            for key in keys
+            for row in rows
+            if row.get(key) not in (None, "")
+        ]
+        plot_lines(ax, points, "iteration", keys[0], "line")
+        if keys == ("gap",):
+            ax.set(
+                ylabel=f"gap from {next(row['gap_from'] for row in rows if row.get('gap_from'))}",
+                ylim=(0, None),
+            )
+            ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")

@@ -1,0 +1,35 @@
+"""Paired bootstrap intervals."""
+
+import numpy as np
+
+_RESAMPLES = 2000
+Interval = tuple[float, float]
+
+
+def relative_difference(
+    values: np.ndarray, reference: np.ndarray, with_interval: bool = True
+) -> tuple[float | None, Interval | None]:
+    """mean(values) / mean(reference) - 1, and its 95% interval. Both are (runs, problems).
+
+    Problems are resampled in pairs, so their own spread cancels; each side's runs are resampled too.
+    """
+    if not reference.any():
+        return (None if values.any() else 0.0), None
+    difference = float(values.mean() / reference.mean() - 1)
+    if values.size == reference.size == 1 or not with_interval:
+        return difference, None
+    rng, count = np.random.default_rng(0), values.shape[1]
+    ratios = []
+    batch = max(1, min(_RESAMPLES, 2_000_000 // count))
+    for _ in range(0, _RESAMPLES, batch):
+        problems = _weights(rng, count, batch)
+        top, bottom = (
+            ((problems @ side.T) * _weights(rng, len(side), batch)).sum(1) for side in (values, reference)
+        )
+        ratios.append(top[bottom > 0] / bottom[bottom > 0])
+    low, high = np.quantile(np.concatenate(ratios), [0.025, 0.975]) - 1
+    return difference, (float(low), float(high))
+
+
+def _weights(rng: np.random.Generator, count: int, resamples: int) -> np.ndarray:
+    return rng.multinomial(count, np.full(count, 1 / count), resamples) / count

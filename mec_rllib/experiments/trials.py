@@ -1,0 +1,128 @@
+"""Many runs as Tune trials. Each keeps its state in a folder of its own, so Tune's files are not needed."""
+
+import json
+import math
+import os
+import tempfile
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray import tune
+
+from mec_rllib.errors import InputError, Interrupted
+from mec_rllib.inputs.files import parse_json, read_bytes
+from mec_rllib.output import require_unused, write_file
+from mec_rllib.training.run import deferred_signals
+
+Trial = Callable[[], Any]
+_RETRIES = 3  # of a trial whose process or node was lost; an exception is not retried
+
+
+class _Watcher(tune.Callback):
+    """Counts the trials that have ended, and brings a trial's exception to the driver at once."""
+
+    def __init__(self, advance: Callable[[], Any]) -> None:
+        self.advance, self.error = advance, None
+
+    def __reduce__(self) -> tuple:
+        return tune.Callback, ()  # Tune pickles its callbacks, and a progress bar holds locks
+
+    def on_trial_result(self, *, result: dict, **info: Any) -> None:
+        if "error" in result and self.error is None:
+            self.error = (InputError if result["is_input_error"] else RuntimeError)(result["error"])
+
+    def on_trial_complete(self, **info: Any) -> None:
+        self.advance()
+
+
+class _Stopper(tune.Stopper):
+    def __init__(self, watcher: _Watcher, signals: list[int]) -> None:
+        self.watcher, self.signals = watcher, signals
+
+    def __call__(self, trial_id: str, result: dict) -> bool:
+        return self.stop_all()
+
+    def stop_all(self) -> bool:
+        return bool(self.signals or getattr(self.watcher, "error", None))
+
+
+def require_room(actors: int) -> None:
+    cpus = ray.cluster_resources().get("CPU", 0)
+    if 1 + actors > cpus:
+        raise InputError(
+            f"a trial needs {1 + actors} CPUs (its own, and one for each of {actors} actors), but Ray has {cpus:g}; "
+            "pass --set actors=0"
+        )
+
+
+def run_trials(
+    trials: Sequence[Trial],
+    advance: Callable[[], Any],
+    *,
+    actors: int = 0,
+    device: str = "auto",
+    scheduler: Any = None,
+) -> None:
+    """Each trial gets one CPU, and one more for each of its actors. Ray must be running."""
+    if not trials:
+        return
+    require_room(actors)
+    resources = ray.cluster_resources()
+    worker = {"CPU": 1.0}
+    if device != "cpu" and resources.get("GPU"):
+        worker["GPU"] = math.floor(1e3 / math.ceil(resources["CPU"] / resources["GPU"])) / 1e3
+    bundles = [{"CPU": 1.0}, *[worker] * actors] if actors else [worker]
+    # By reference, so that a trial's graphs reach only the worker that runs it.
+    trainable = tune.with_parameters(_run_trial, trials=[ray.put(trial) for trial in trials])
+    os.environ.update(
+        TUNE_DISABLE_SIGINT_HANDLER="1",
+        TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1",
+        TUNE_DISABLE_STRICT_METRIC_CHECKING="1",
+    )
+    watcher = _Watcher(advance)
+    with tempfile.TemporaryDirectory() as scratch, deferred_signals() as signals:
+        results = tune.Tuner(
+            tune.with_resources(trainable, tune.PlacementGroupFactory(bundles)),
+            param_space={"index": tune.grid_search(list(range(len(trials))))},
+            tune_config=tune.TuneConfig(scheduler=scheduler, reuse_actors=True),
+            run_config=tune.RunConfig(
+                storage_path=scratch, verbose=0, callbacks=[watcher], stop=_Stopper(watcher, signals),
+                failure_config=tune.FailureConfig(max_failures=_RETRIES),
+            ),
+        ).fit()  # fmt: skip
+    if signals:
+        raise Interrupted(signals[0])
+    if error := watcher.error or next(iter(results.errors), None):
+        raise error
+
+
+def _run_trial(parameters: dict[str, Any], trials: list[Any]) -> None:
+    try:
+        ray.get(trials[parameters["index"]])()
+    except InputError as error:
+        tune.report({"error": str(error), "is_input_error": True})
+    except Exception:
+        tune.report({"error": f"a trial failed:\n{traceback.format_exc()}", "is_input_error": False})
+
+
+def claim_folder(out: Path, name: str, description: Any, resume: bool) -> None:
+    """Record what `out` is for. To resume, it must be for the same thing."""
+    path, text = out / name, json.dumps({"format_version": 1, "experiment": description}, indent=1) + "\n"
+    if resume and path.exists():
+        if parse_json(read_bytes(path)) != json.loads(text):
+            raise InputError(
+                f"{out} was begun with other settings (see {path}); repeat them, or choose another folder"
+            )
+    else:
+        require_unused(out, "it holds nothing to resume" if resume else "pass --resume, or choose another")
+        write_file(path, text)
+
+
+def require_visible(path: Path) -> None:
+    if not path.exists():
+        raise InputError(
+            f"{path} is not on this machine; on a cluster, --out must be storage that all nodes share"
+        )

@@ -1,0 +1,38 @@
+"""A graph's shape."""
+
+import numpy as np
+
+from mec_rllib.graphs.task_graph import TaskGraph
+
+
+def critical_path(graph: TaskGraph) -> list[int]:
+    """The chain with the most cycles or, where they are not known, the most tasks."""
+    work = np.ones(len(graph)) if np.isnan(graph.cycles).any() else graph.cycles
+    own, total, previous = work.tolist(), work.tolist(), [-1] * len(graph)
+    for parent, child in graph.edges[np.argsort(graph.levels[graph.edges[:, 0]], kind="stable")].tolist():
+        if previous[child] < 0 or total[parent] > total[previous[child]]:
+            total[child], previous[child] = total[parent] + own[child], parent
+    path = [int(np.argmax(total))]
+    while previous[path[-1]] >= 0:
+        path.append(previous[path[-1]])
+    return path[::-1]
+
+
+def describe(graph: TaskGraph) -> dict:
+    def total(values: np.ndarray) -> float | None:
+        return None if np.isnan(values).any() else float(values.sum())
+
+    path = critical_path(graph)
+    return {
+        "graph": graph.name,
+        "tasks": len(graph),
+        "dependencies": len(graph.edges),
+        "cycles": total(graph.cycles),
+        "upload_bytes": total(graph.upload_bytes),
+        "download_bytes": total(graph.download_bytes),
+        "pinned": int((graph.pin >= 0).sum()),
+        "depth": int(graph.levels.max()) + 1,
+        "width": int(np.bincount(graph.levels).max()),
+        "critical_path": [graph.ids[task] for task in path],
+        "critical_path_cycles": total(graph.cycles[path]),
+    }

@@ -1,0 +1,69 @@
+"""A task table: id, cycles, upload, download, parents."""
+
+import re
+from typing import Any
+
+from mec_rllib.errors import InputError, nearest, unknown
+from mec_rllib.graphs.draft import Draft, plain_key
+from mec_rllib.graphs.task_graph import NUMBERS, require_within_limits
+from mec_rllib.inputs.tables import read_table
+
+_SYNONYMS = {
+    "task": "id", "task_id": "id", "upload": "upload_bytes", "download": "download_bytes", "parent": "parents",
+    "max_delay": "max_delay_s",
+}  # fmt: skip
+_UNIT_IN_HEADER = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
+
+
+def read(content: bytes) -> Draft:
+    table = read_table(
+        content, lambda row: len(row) > 1 and "id" in [_column(cell)[0] for cell in row], "an `id` column"
+    )
+    keys, units = zip(*map(_column, table.header), strict=True)
+    if repeated := [key for key in set(keys) if key and keys.count(key) > 1]:
+        raise InputError(f"the column {repeated[0]!r} is repeated")
+    if "parents" not in keys:
+        meant = nearest("parents", keys)
+        raise (
+            unknown("column", meant, ["parents"])
+            if meant
+            else InputError("the table has no `parents` column")
+        )
+    require_within_limits(len(table.rows))
+    table.number_columns = [at for at, key in enumerate(keys) if key not in ("id", "parents", "pin")]
+    ids = {row[keys.index("id")] for row in table.rows.values()}
+    tasks, links = [], []
+    for line, row in table.rows.items():
+        task: dict[str, Any] = dict(zip(keys, row, strict=True))
+        for at in table.number_columns:
+            try:
+                text = table.number_text(row[at])
+            except InputError as error:
+                if keys[at] in NUMBERS:
+                    raise InputError(f"line {line}, column {table.header[at]!r}: {error}") from None
+                text = row[at]
+            task[keys[at]] = f"{text} {units[at]}" if text and units[at] else text
+        links += [{"source": parent, "target": task["id"]} for parent in _parents(task.pop("parents"), ids)]
+        require_within_limits(0, len(links))
+        if not task["id"]:
+            raise InputError(f"line {line} has no id")
+        tasks.append(task)
+    return Draft(tasks, links)
+
+
+def _column(heading: str) -> tuple[str, str]:
+    """The key, and the unit of a heading such as `Upload (kB)`."""
+    match = _UNIT_IN_HEADER.fullmatch(heading)
+    key = plain_key(match[1] if match else heading)
+    return _SYNONYMS.get(key, key), match[2] if match else ""
+
+
+def _parents(cell: str, ids: set[str]) -> list[str]:
+    """Apart by `;`, `,`, `|` or spaces, where that does not cut a task's own name."""
+    if cell in ids:
+        return [cell]
+    for separator in ";|,":
+        if set(names := [name.strip() for name in cell.split(separator) if name.strip()]) <= ids:
+            return names
+    parts = [part.strip() for part in re.split(r"[;,|\n]", cell)]
+    return [name for part in parts for name in ([part] if part in ids else part.split()) if name != "-"]

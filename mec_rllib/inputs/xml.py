@@ -1,0 +1,31 @@
+"""XML into a tree with plain, lower-case names. Entities are refused, not expanded."""
+
+import io
+from typing import Any
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from mec_rllib.errors import InputError
+from mec_rllib.inputs.files import MAX_NESTING, require_few_values, too_deep
+
+
+def parse_xml(content: bytes, root_name: str) -> Any:
+    require_few_values(content.count(b"<") + content.count(b"="))
+    depth = 0
+    try:
+        for event, element in ElementTree.iterparse(io.BytesIO(content.lstrip()), ("start", "end")):
+            depth += 1 if event == "start" else -1
+            if depth > MAX_NESTING:
+                raise too_deep()
+            if event == "end":
+                element.tag, element.tail = element.tag.rpartition("}")[2].lower(), None
+                element.attrib = {key.lower(): value for key, value in element.attrib.items()}
+    except DefusedXmlException:
+        raise InputError("the file declares XML entities, which are not expanded; remove them") from None
+    except InputError:
+        raise
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"not valid XML: {error}") from None
+    if element.tag != root_name:
+        raise InputError(f"expected <{root_name}> at the top, not <{element.tag}>")
+    return element

@@ -1,0 +1,1 @@
+"""The offloading coordinator: policies behind HTTP."""

@@ -1,0 +1,158 @@
+"""The coordinator's HTTP interface."""
+
+import asyncio
+import ipaddress
+import secrets
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+import torch
+import uvicorn
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from mec_rllib.errors import InputError
+from mec_rllib.inputs.settings import LARGEST
+from mec_rllib.output import printable
+from mec_rllib.serving.services import Service
+
+MAX_BODY_BYTES = 2**20
+Rate = Annotated[float, Field(ge=0, le=LARGEST, allow_inf_nan=False, strict=True)]
+
+
+class RatesRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    rates_bps: dict[str, Rate] | list[Rate] = Field(
+        description="By device id, or in the order that /services lists."
+    )
+
+
+class PlanRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    graph: dict[str, Any] = Field(description="A task graph, as native JSON.")
+    settings: dict[str, Any] = Field(
+        {}, description="Changes to the scenario, such as uplink_bps or battery_j."
+    )
+
+
+class Step(BaseModel):
+    model_config = ConfigDict(extra="allow")  # rate_bps and edge_hz for a UAV; otherwise charge_s and failed
+    id: str
+    place: Literal["local", "edge"]
+    start_s: float
+    finish_s: float
+
+
+class Answer(BaseModel):
+    service: str
+    cost: float
+    latency_s: float
+    energy_j: float
+    failures: int
+    plan: list[Step]
+
+
+class Guard:
+    """Refuses oversized bodies and, with no token, hosts by which a web page could reach this machine."""
+
+    def __init__(self, app: Any, local_only: bool) -> None:
+        self.app, self.local_only = app, local_only
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        received = 0
+
+        async def counted() -> Any:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BODY_BYTES:
+                raise HTTPException(413, f"the body is over the limit of {MAX_BODY_BYTES} bytes")
+            return message
+
+        if self.local_only and scope["type"] == "http":
+            host = dict(scope["headers"]).get(b"host", b"localhost").decode("latin-1")
+            if not is_loopback(host.rpartition("]")[0].lstrip("[") or host.partition(":")[0]):
+                await JSONResponse({"detail": "without a token, the Host must be this machine"}, 400)(
+                    scope, receive, send
+                )
+                return
+        await self.app(scope, counted, send)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def create_app(services: Mapping[str, Service], token: str | None = None) -> FastAPI:
+    app = FastAPI(title="mec-rllib offloading coordinator", version=version("mec-rllib"))
+    app.add_middleware(Guard, local_only=not token)
+    planner = ThreadPoolExecutor(1)  # a large graph must not hold up the decisions
+
+    async def authorise(
+        sent: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+    ) -> None:
+        if not (sent and secrets.compare_digest(sent.credentials.encode(), str(token).encode())):
+            raise HTTPException(401, "a missing or wrong token", {"WWW-Authenticate": "Bearer"})
+
+    def find(service_id: str) -> Service:
+        if service_id not in services:
+            raise HTTPException(404, f"unknown service {service_id!r:.80}; GET /services lists them")
+        return services[service_id]
+
+    @app.exception_handler(InputError)
+    async def bad_input(request: Request, error: InputError) -> Response:
+        return JSONResponse({"detail": printable(error)}, 422)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_shape(request: Request, error: RequestValidationError) -> Response:
+        # FastAPI's own answer echoes the input, which cannot be JSON if it holds a NaN.
+        deepest = max(error.errors(), key=lambda one: len(one["loc"]))
+        place = ".".join(str(part) for part in deepest["loc"] if "[" not in str(part))
+        return JSONResponse({"detail": printable(f"{place}: {deepest['msg']}")}, 422)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    router = APIRouter(prefix="/services", dependencies=[Depends(authorise)] if token else [])
+
+    @router.get("")
+    async def list_services() -> list[dict[str, Any]]:
+        return [service.describe() for service in services.values()]
+
+    @router.post("/{service_id}/decision", response_model=Answer)
+    async def decide(service_id: str, request: RatesRequest) -> Response:
+        """Each device's place and share of the edge CPU, at the current rates."""
+        return JSONResponse(find(service_id).decide(request.rates_bps))
+
+    @router.post("/{service_id}/plan", response_model=Answer)
+    async def plan(service_id: str, request: PlanRequest) -> Response:
+        """The policy's plan for the posted graph, in one pass."""
+        return JSONResponse(
+            await asyncio.wrap_future(planner.submit(find(service_id).plan, request.graph, request.settings))
+        )
+
+    @router.get(
+        "/{service_id}/policy", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+    )
+    async def download_policy(service_id: str) -> Response:
+        """The policy as a zip. Unpacked, it is a run that `mec-rllib adapt` takes."""
+        return Response(find(service_id).policy_zip, media_type="application/zip")
+
+    app.include_router(router)
+    return app
+
+
+def run_coordinator(services: Mapping[str, Service], host: str, port: int, token: str | None) -> None:
+    if not token and not is_loopback(host):
+        raise InputError(f"listening on {host!r} needs a token: set MEC_RLLIB_TOKEN, or pass --token")
+    torch.set_num_threads(1)
+    uvicorn.run(create_app(services, token), host=host, port=port, access_log=False)

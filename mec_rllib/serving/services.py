@@ -1,0 +1,92 @@
+"""What the coordinator serves. All of it is loaded at the start, so a request never names a file."""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mec_rllib.errors import InputError, located
+from mec_rllib.graphs.load import read_graph
+from mec_rllib.policies.card import CARD_FILE, WEIGHTS_FILE, policy_folder
+from mec_rllib.policies.policy import load_policy
+from mec_rllib.systems import ScenarioLike, load_scenario, make_problems
+from mec_rllib.systems.base import Problem
+from mec_rllib.systems.uav.channel import rates_by_id
+from mec_rllib.systems.uav.problem import UavProblem
+
+MAX_POSTED_TASKS = 2000
+_NO_TRACE = {"trace_file": None, "trace_column": None, "trace_unit": None}
+
+
+class Service:
+    def __init__(self, name: str, run: str, scenario: ScenarioLike, overrides: Mapping[str, Any]) -> None:
+        policy = load_policy(run)
+        self.name, self.solver = name, policy.solver(name)
+        own = policy.card.scenario | _NO_TRACE  # a request brings its own rates
+        own |= {"channel": "uniform"} if own.get("channel") == "trace" else {}
+        self.scenario = load_scenario(scenario or own, **overrides)
+        self.graph = policy.card.service and read_graph(policy.card.service, self.scenario.read_options())
+        sizes = {"tasks": getattr(policy.network.settings, "devices", 5)}
+        trial = self.graph or self.scenario.generator.parse(sizes).draw(np.random.default_rng(0))
+        self._problem = make_problems([trial], self.scenario)[0]
+        self._solve(self._problem)  # a wrong scenario fails now, and no request waits for compiled code
+
+        archive = io.BytesIO()
+        with zipfile.ZipFile(archive, "w") as files:
+            files.writestr(f"policy/{CARD_FILE}", policy.card.changed(scenario=own).model_dump_json(indent=1))
+            files.write(policy_folder(run) / WEIGHTS_FILE, f"policy/{WEIGHTS_FILE}")
+        self.policy_zip = archive.getvalue()
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "id": self.name,
+            "system": self.scenario.system,
+            "devices": list(self.graph.ids) if self.graph else None,
+        }
+
+    def decide(self, rates_bps: Mapping[str, float] | Sequence[float]) -> dict[str, Any]:
+        if not (self.graph and isinstance(self._problem, UavProblem)):
+            raise InputError(f"{self.name} was not trained for one UAV service; post a graph to its /plan")
+        if not isinstance(rates_bps, Mapping):
+            if len(rates_bps) != len(self.graph):
+                raise InputError(
+                    f"rates: expected {len(self.graph)}, one for each device, not {len(rates_bps)}"
+                )
+            rates_bps = dict(zip(self.graph.ids, rates_bps, strict=True))
+        return self._solve(self._problem.at_rates(rates_by_id(self.graph, dict(rates_bps))))
+
+    def plan(self, document: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+        for key in settings.keys() & _NO_TRACE.keys():
+            raise InputError(f"settings: {key} cannot be set over HTTP")
+        with located("settings"):
+            scenario = self.scenario.changed(**settings)
+        if scenario.system == "uav" and not settings.get("rates_bps"):
+            raise InputError("settings: a UAV plan needs rates_bps, by task id")
+        with located("graph"):
+            graph = read_graph(document, scenario.read_options())
+            if len(graph) > MAX_POSTED_TASKS:
+                raise InputError(f"over the limit of {MAX_POSTED_TASKS} tasks")
+        return self._solve(make_problems([graph], scenario)[0])
+
+    def _solve(self, problem: Problem) -> dict[str, Any]:
+        answer = next(self.solver.solve([problem])).to_dict()
+        return {"service": self.name} | {
+            key: answer[key] for key in ("cost", "latency_s", "energy_j", "failures", "plan")
+        }
+
+
+def load_services(
+    runs: Sequence[str], scenario: ScenarioLike, overrides: Mapping[str, Any]
+) -> dict[str, Service]:
+    services = {}
+    for given in runs:
+        name, _, run = given.partition("=") if "=" in given and not Path(given).exists() else ("", "", given)
+        name = name or Path(run).resolve().name
+        if name in services or not re.fullmatch(r"\w[\w .-]*", name):
+            raise InputError(f"{name!r} is repeated, or cannot be a service id; name it as ID={run}")
+        services[name] = Service(name, run, scenario, overrides)
+    return services
