@@ -73,9 +73,7 @@ def is_policy(source: Any) -> bool:
 def scenario_for(scenario: ScenarioLike, solvers: Sequence[Any] = (), **overrides: Any) -> Scenario:
     """The scenario given, or else the one that the policies among `solvers` were trained under."""
     if scenario is None:
-        own = [
-            read_card(policy_folder(one)).scenario for one in solvers if is_policy(one) and one != PRETRAINED
-        ]
+        own = [read_card(policy_folder(one)).scenario for one in solvers if is_policy(one) and one != PRETRAINED]
         if any(load_scenario(other, **overrides) != load_scenario(own[0], **overrides) for other in own[1:]):
             raise InputError("the runs were trained under different scenarios; choose one with --scenario")
         scenario = own[0] if own else None
@@ -123,9 +121,7 @@ def score(graph: Any, scenario: ScenarioLike, offload: Any, *, seed: int = 0) ->
     """The cost of each row of 0 (local) and 1 (edge), in `rank_order`, charging just enough."""
     problem, places = _problem(graph, scenario, seed), np.ascontiguousarray(offload)
     if places.ndim != 2 or places.shape[1] != len(problem) or places.dtype.kind not in "biuf":
-        raise InputError(
-            f"expected numbers of shape (plans, {len(problem)}), not {places.dtype} of {places.shape}"
-        )
+        raise InputError(f"expected numbers of shape (plans, {len(problem)}), not {places.dtype} of {places.shape}")
     return problem.score(places.view(np.int8) if places.dtype in (bool, np.uint8) else places)
 
 
@@ -223,10 +219,7 @@ def _load_groups(groups: dict[str | int, list[Any]], options: dict[str, Any]) ->
     """`samples` and `refine` are for the policies; the others stay what their names say."""
     labelled: dict[str, list[Solver]] = {}
     for label, sources in groups.items():
-        runs = [
-            load_solver(one, **(options if is_policy(one) else options | {"refine": False}))
-            for one in sources
-        ]
+        runs = [load_solver(one, **(options if is_policy(one) else options | {"refine": False})) for one in sources]
         additions = runs[0].name.removeprefix(str(sources[0])) if is_policy(sources[0]) else ""
         name = runs[0].name if isinstance(label, int) else label + additions
         if name in labelled or len({run.name for run in runs}) < len(runs):

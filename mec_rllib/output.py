@@ -4,14 +4,17 @@ import csv
 import io
 import os
 import re
+import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from mec_rllib.errors import InputError
 
 Row = Mapping[str, Any]
+_STDERR_LOCK = threading.RLock()
 _NUMBER = re.compile(r"-\d+(\.\d+)?(e[-+]?\d+)?")
 
 
@@ -53,11 +56,22 @@ def write_csv(path: Path, rows: Sequence[Row]) -> None:
 def _inert(cell: Any) -> Any:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
     is_formula = (
-        isinstance(cell, str)
-        and cell.lstrip().startswith(("=", "+", "-", "@"))
-        and not _NUMBER.fullmatch(cell)
+        isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
     )
     return f"'{cell}" if is_formula else cell
+
+
+@contextmanager
+def captured_stderr() -> Iterator[IO[bytes]]:
+    """Collect what C libraries print, which never passes through `sys.stderr`."""
+    with _STDERR_LOCK, tempfile.TemporaryFile() as capture:
+        original = os.dup(2)
+        os.dup2(capture.fileno(), 2)
+        try:
+            yield capture
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
 
 
 def printable(text: object) -> str:

@@ -12,15 +12,9 @@ from mec_rllib.inputs.settings import parse_assignments
 @options.with_group(options.solving)
 def evaluate(
     graphs: options.Graphs,
-    solver: Annotated[
-        list[str] | None, Option(help="As for plan. Repeatable. 'label=runs/seed*' pools runs.")
-    ] = None,
-    vary: Annotated[
-        list[str] | None, Option(metavar="KEY=A,B", help="Compare at each value of a setting.")
-    ] = None,
-    baseline: Annotated[
-        str | None, Option(help="Pair the others with this solver [heft, or the first].")
-    ] = None,
+    solver: Annotated[list[str] | None, Option(help="As for plan. Repeatable. 'label=runs/seed*' pools runs.")] = None,
+    vary: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Compare at each value of a setting.")] = None,
+    baseline: Annotated[str | None, Option(help="Pair the others with this solver [heft, or the first].")] = None,
     out: Annotated[Path | None, Option(help="A folder for CSV, a LaTeX table and figures.")] = None,
     scenario: options.ScenarioName = None,
     assignments: options.Assignments = None,

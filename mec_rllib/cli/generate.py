@@ -11,9 +11,7 @@ def generate(
     folder: Annotated[Path, Argument(help="A new or empty folder.")],
     tasks: Annotated[int | None, Option(help="In each graph [20, or 10 for a UAV].")] = None,
     width: Annotated[float | None, Option(help="A level has about tasks^width tasks [0.6].")] = None,
-    density: Annotated[
-        float | None, Option(help="The most of the level above that a task needs [0.6].")
-    ] = None,
+    density: Annotated[float | None, Option(help="The most of the level above that a task needs [0.6].")] = None,
     count: Annotated[int, Option(min=1, max=1_000_000, help="How many graphs.")] = 1,
     scenario: options.ScenarioName = None,
     assignments: options.Assignments = None,

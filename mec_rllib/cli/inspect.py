@@ -8,9 +8,7 @@ from mec_rllib.cli.printing import print_json, say
 from mec_rllib.errors import InputError, listing
 from mec_rllib.output import cell_text
 
-_ROUND_TRIP = (
-    "The model sends every offloaded task's result back to the device, even between two offloaded tasks."
-)
+_ROUND_TRIP = "The model sends every offloaded task's result back to the device, even between two offloaded tasks."
 
 
 @options.with_group(options.reader)
@@ -43,9 +41,7 @@ def inspect(
     if json:
         print_json(facts | times | {"assumptions": assumptions, "missing": list(missing)})
     else:
-        for key, value in (
-            facts | {"critical_path": listing(facts["critical_path"], 12, " -> ")} | times
-        ).items():
+        for key, value in (facts | {"critical_path": listing(facts["critical_path"], 12, " -> ")} | times).items():
             say(f"{key.replace('_', ' '):<22}{'not known' if value is None else cell_text(value)}")
         for line in [*assumptions, *(f"To plan it: {reason}." for reason in missing)]:
             say(f"- {line}")

@@ -14,14 +14,10 @@ from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.inputs.settings import parse_assignments
 from mec_rllib.output import require_unused
 
-Graphs = Annotated[
-    list[str], Argument(help="Graph files, folders of them, or packaged examples.", show_default=False)
-]
+Graphs = Annotated[list[str], Argument(help="Graph files, folders of them, or packaged examples.", show_default=False)]
 Graph = Annotated[str, Argument(help="A graph file, or a packaged example.", show_default=False)]
 ScenarioName = Annotated[str | None, Option("--scenario", help="A packaged name or a YAML file.")]
-Assignments = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
-]
+Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 Seed = Annotated[int, Option(min=0)]
 ConfigSeed = Annotated[int | None, Option(min=0)]
 Json = Annotated[bool, Option("--json", help="Print only JSON, a line for each result.")]
@@ -33,9 +29,7 @@ Out = Annotated[Path, Option(help="The folder to write.", show_default=False)]
 Resume = Annotated[bool, Option("--resume", help="Go on from where --out stopped.")]
 Quick = Annotated[bool, Option("--quick", help="Shrink it to a smoke run.")]
 Address = Annotated[str | None, Option(envvar="RAY_ADDRESS", help="Attach to this Ray cluster.")]
-WandbProject = Annotated[
-    str | None, Option("--wandb", metavar="PROJECT", help="Also log to Weights & Biases.")
-]
+WandbProject = Annotated[str | None, Option("--wandb", metavar="PROJECT", help="Also log to Weights & Biases.")]
 TrainingGraphs = Annotated[
     str | None, Option(help="A graph, a folder of graphs (one family), or a folder of such folders.")
 ]
@@ -44,23 +38,13 @@ Device = Annotated[str | None, Option(help="auto (a GPU if there is one), cpu or
 
 
 def reader(
-    format: Annotated[
-        str | None, Option(help="node-link, wfformat, dagbench, dot, dax, graphml, stg or csv.")
-    ] = None,
+    format: Annotated[str | None, Option(help="node-link, wfformat, dagbench, dot, dax, graphml, stg or csv.")] = None,
     work_attribute: Annotated[str | None, Option(help="The task attribute that holds its work.")] = None,
-    work_unit: Annotated[
-        str | None, Option(help="Its unit, where the format has none: s, ms, Mcycles, ...")
-    ] = None,
-    data_attribute: Annotated[
-        str | None, Option(help="The dependency attribute that holds its data.")
-    ] = None,
+    work_unit: Annotated[str | None, Option(help="Its unit, where the format has none: s, ms, Mcycles, ...")] = None,
+    data_attribute: Annotated[str | None, Option(help="The dependency attribute that holds its data.")] = None,
     data_unit: Annotated[str | None, Option(help="Its unit, where the format has none: B, kB, ...")] = None,
-    reference_hz: Annotated[
-        str | None, Option(help="The speed at which runtimes were measured [1.5 GHz].")
-    ] = None,
-    draw_missing: Annotated[
-        bool, Option("--draw-missing", help="Draw missing sizes from the generator.")
-    ] = False,
+    reference_hz: Annotated[str | None, Option(help="The speed at which runtimes were measured [1.5 GHz].")] = None,
+    draw_missing: Annotated[bool, Option("--draw-missing", help="Draw missing sizes from the generator.")] = False,
     clamp_negative: Annotated[bool, Option("--clamp-negative", help="Read negative sizes as 0.")] = False,
 ) -> None: ...
 
@@ -68,9 +52,7 @@ def reader(
 def solving(
     effort: Annotated[int | None, Option(min=0, max=10**15, help="Moves for search and --refine.")] = None,
     budget: Annotated[int | None, Option(min=0, max=10**15, help="Nodes for exact.")] = None,
-    samples: Annotated[
-        int, Option(min=1, max=100_000, help="The best of this many plans from a policy.")
-    ] = 1,
+    samples: Annotated[int, Option(min=1, max=100_000, help="The best of this many plans from a policy.")] = 1,
     refine: Annotated[bool, Option("--refine", help="Search on from a policy's plan.")] = False,
 ) -> None: ...
 
@@ -100,9 +82,7 @@ def overrides_from(
     """`--set`, and the options that are short for one of its keys."""
     given = {key: value for key, value in options.items() if value is not None}
     given |= {f"reader.{key}": value for key, value in (reader or {}).items()}
-    return (
-        parse_assignments(assignments or []) | given | ({"trace_file": str(rates.resolve())} if rates else {})
-    )
+    return parse_assignments(assignments or []) | given | ({"trace_file": str(rates.resolve())} if rates else {})
 
 
 def require_free(path: Path | None, force: bool) -> None:

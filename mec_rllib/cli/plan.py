@@ -17,9 +17,7 @@ _PROOFS = {"global": "No plan is better.", "rank-order": "No plan in rank order 
 @options.with_group(options.solving)
 def plan(
     graphs: options.Graphs,
-    solver: Annotated[
-        str, Option(help="A solver's name, pretrained, a run folder, or module:function.")
-    ] = "search",
+    solver: Annotated[str, Option(help="A solver's name, pretrained, a run folder, or module:function.")] = "search",
     scenario: options.ScenarioName = None,
     assignments: options.Assignments = None,
     front: Annotated[bool, Option("--front", help="The latency-energy front, in place of one plan.")] = False,
@@ -47,9 +45,7 @@ def plan(
     pictures = options.picture_paths(plot, len(problems), force)
     chosen, results = api.load_solver(solver, **solving), []
     with progress_bar("planning", len(problems)) as update:
-        for result in (
-            api.front(tasks[0], loaded, chosen, seed=seed) if front else chosen.solve(problems, seed)
-        ):
+        for result in api.front(tasks[0], loaded, chosen, seed=seed) if front else chosen.solve(problems, seed):
             results.append(result)
             update(advance=1)
 
@@ -66,9 +62,7 @@ def plan(
         say(f"Solver: {chosen.name}. --json prints each plan.")
     if (failing := sum(result.failures > 0 for result in results)) and not json:
         which = "" if len(results) == 1 else f" for {failing} of the {len(results)}"
-        say(
-            f"No plan that {chosen.name} found meets the limits{which}; the one shown has the fewest failures."
-        )
+        say(f"No plan that {chosen.name} found meets the limits{which}; the one shown has the fewest failures.")
     if pictures:
         _draw(results, pictures, front)
 

@@ -12,27 +12,22 @@ def reproduce(
     quick: options.Quick = False,
     ablations: Annotated[bool, Option("--ablations", help="Also switch each addition off in turn.")] = False,
     config: Annotated[str | None, Option(help="Another network: a packaged config or a YAML file.")] = None,
-    seeds: Annotated[int, Option(min=1, max=100, help="How many runs of each learner.")] = 3,
-    seed: Annotated[int, Option(min=0, help="The first of them.")] = 0,
+    seeds: Annotated[int | None, Option(min=1, max=100, help="Runs of each learner [3, or 1 with --quick].")] = None,
+    seed: Annotated[int, Option(min=0, help="The first run's seed.")] = 0,
     assignments: options.Assignments = None,
     resume: options.Resume = False,
     address: options.Address = None,
     json: options.Json = False,
 ) -> None:
-    """Run a paper's experiments, and write report.html."""
+    """Run a paper's experiments, and write report.html. --set changes the config."""
     options.attach_to(address)
-    from mec_rllib.experiments.reproduction import Study, reproduce_paper
+    from mec_rllib.experiments.reproduction import reproduce_paper
 
-    study = Study(
-        paper,
-        config or paper,
-        tuple(range(seed, seed + seeds)),
-        options.overrides_from(assignments),
-        quick,
-        ablations,
-    )
-    with progress_bar("trials") as update:
-        claims = reproduce_paper(study, out, resume, update)
+    with progress_bar("starting Ray") as update:
+        claims = reproduce_paper(
+            paper, out, config=config, seeds=range(seed, seed + (seeds or (1 if quick else 3))), quick=quick,
+            overrides=options.overrides_from(assignments), ablations=ablations, resume=resume, progress=update,
+        )  # fmt: skip
     for claim in claims if json else ():
         print_json(claim)
     if not json:

@@ -12,9 +12,7 @@ def serve(
     ],
     host: Annotated[str, Option(help="Any address but this machine's own needs a token.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535)] = 8000,
-    token: Annotated[
-        str | None, Option(envvar="MEC_RLLIB_TOKEN", help="Clients send it as a bearer token.")
-    ] = None,
+    token: Annotated[str | None, Option(envvar="MEC_RLLIB_TOKEN", help="Clients send it as a bearer token.")] = None,
     scenario: options.ScenarioName = None,
     assignments: options.Assignments = None,
 ) -> None:

@@ -38,9 +38,7 @@ def sweep(
     from mec_rllib.experiments.sweep import run_sweep
 
     with progress_bar("trials") as update:
-        rows, verdict = run_sweep(
-            name, out, overrides, quick=quick, resume=resume, wandb=wandb, progress=update
-        )
+        rows, verdict = run_sweep(name, out, overrides, quick=quick, resume=resume, wandb=wandb, progress=update)
     for row in rows if json else ():
         print_json(row)
     if not json:

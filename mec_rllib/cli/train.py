@@ -17,9 +17,7 @@ def train(
     graphs: options.TrainingGraphs = None,
     eval_graphs: Annotated[str | None, Option(help="Report the gap on these.")] = None,
     iterations: options.Iterations = None,
-    actors: Annotated[
-        int | None, Option(min=0, max=4096, help="0 runs the inner loops in the driver.")
-    ] = None,
+    actors: Annotated[int | None, Option(min=0, max=4096, help="0 runs the inner loops in the driver.")] = None,
     scenario: options.ScenarioName = None,
     assignments: options.Assignments = None,
     rates: options.Rates = None,

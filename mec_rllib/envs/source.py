@@ -38,9 +38,7 @@ class ProblemSource:
         if graphs is None:
             graphs = GeneratedGraphs(self.scenario.generator(), 100, [0])
         is_lazy = isinstance(graphs, GeneratedGraphs)
-        self.graphs: Sequence[TaskGraph] = (
-            graphs if is_lazy else read_graphs(graphs, self.scenario.read_options())
-        )
+        self.graphs: Sequence[TaskGraph] = graphs if is_lazy else read_graphs(graphs, self.scenario.read_options())
         self.vary, self.size_jitter = dict(vary or {}), size_jitter
         self._is_fixed = not (self.vary or size_jitter or rates_vary(self.scenario))
         self._kept = lru_cache(_MOST_PROBLEMS_KEPT * (len(self.graphs) <= _MOST_PROBLEMS_KEPT))(self._problem)

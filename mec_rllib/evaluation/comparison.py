@@ -128,11 +128,7 @@ def compare(
             | {key: float(values[key][label].mean()) for key in MEASURES}
             | {"gap": gap, "gap_interval": gap_interval, "gap_from": gap_from}
             | (
-                {
-                    "gain_ratio": float(
-                        np.divide(reference, cost, out=np.ones_like(cost), where=cost > 0).mean()
-                    )
-                }
+                {"gain_ratio": float(np.divide(reference, cost, out=np.ones_like(cost), where=cost > 0).mean())}
                 if gain_ratio
                 else {}
             )

@@ -42,9 +42,7 @@ def plot_gantt(canvas: Figure, result: Result) -> None:
         bars = [(step["id"], step["start_s"], step["finish_s"], step["place"], "") for step in result.plan]
         _plot_bars(ax, [step["id"] for step in result.plan], bars, result)
     battery.set_xlabel("time (s)")
-    totals = (
-        f"cost {result.cost:.4g}, {result.latency_s:.4g} s, {result.energy_j:.4g} J, {result.failures} failed"
-    )
+    totals = f"cost {result.cost:.4g}, {result.latency_s:.4g} s, {result.energy_j:.4g} J, {result.failures} failed"
     ax.set_title(f"{label(problem.graph.name)}, {label(result.solver or 'given plan')}: {totals}")
 
 
@@ -90,9 +88,7 @@ def _plot_bars(ax: Any, lanes: list[str], bars: list[Bar], result: Result) -> No
                 rotation=90 * upright,
             )
     for (row, kind), spans in groups.items():
-        ax.broken_barh(
-            spans, (row - 0.42, 0.84), facecolor=_COLOURS[kind], edgecolor="white", linewidth=0.6 * named
-        )
+        ax.broken_barh(spans, (row - 0.42, 0.84), facecolor=_COLOURS[kind], edgecolor="white", linewidth=0.6 * named)
     if len(lanes) <= _MOST_NAMED_TASKS:
         ax.set_yticks(range(len(lanes)), map(label, lanes))
     ax.set_ylim(len(lanes) - 0.5, -0.5)
@@ -102,9 +98,7 @@ def _plot_bars(ax: Any, lanes: list[str], bars: list[Bar], result: Result) -> No
 def _plot_battery(ax: Any, problem: DeviceEdgeProblem, timeline: dict[str, np.ndarray], end_s: float) -> None:
     """The battery is booked in plan order, so each change is drawn no earlier than the one before it."""
     before_j = np.concatenate([[problem.rules.battery_j], timeline["battery_j"][:-1]])
-    charged_j = np.minimum(
-        before_j + problem.rules.harvest_w * timeline["charge_s"], problem.rules.battery_capacity_j
-    )
+    charged_j = np.minimum(before_j + problem.rules.harvest_w * timeline["charge_s"], problem.rules.battery_capacity_j)
     charged_s = timeline["start_s"] + timeline["charge_s"]
     times_s = np.maximum.accumulate(np.array([timeline["start_s"], charged_s, charged_s]).T.ravel())
     levels_j = np.array([before_j, charged_j, timeline["battery_j"]]).T.ravel()
@@ -130,9 +124,7 @@ def plot_graph(ax: Any, graph: TaskGraph, places: dict[str, str] | None = None) 
         heights[members[np.argsort(pulls, kind="stable")]] = (np.arange(len(members)) + 0.5) / len(members)
     points, named = np.column_stack([levels, heights]), len(graph) <= _MOST_NAMED_TASKS
     ax.add_collection(
-        LineCollection(
-            points[graph.edges].tolist(), colors="#bbbbbb", linewidths=0.8 if named else 0.2, zorder=1
-        )
+        LineCollection(points[graph.edges].tolist(), colors="#bbbbbb", linewidths=0.8 if named else 0.2, zorder=1)
     )
     colours = [_COLOURS[places[name]] for name in graph.ids] if places else "#777777"
     ax.scatter(*points.T, c=colours, s=140 if named else 12, zorder=2)

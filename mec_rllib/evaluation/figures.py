@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from mec_rllib.evaluation.comparison import Comparison, Row
 from mec_rllib.evaluation.front import undominated
@@ -40,7 +41,9 @@ def label(text: object, most: int = 40) -> str:
     return shown if len(shown) <= most else "…" + shown[1 - most :]
 
 
-def plot_lines(ax: Any, rows: Sequence[Row], x: str, y: str, series: str = "solver", **style: Any) -> None:
+def plot_lines(
+    ax: Any, rows: Sequence[Row], x: str, y: str, series: str = "solver", legend: bool = True, **style: Any
+) -> None:
     """One line for each value of `series`, with a band where the rows hold `y_interval`."""
     names = list(dict.fromkeys(row[series] for row in rows))
     lines = []
@@ -52,7 +55,15 @@ def plot_lines(ax: Any, rows: Sequence[Row], x: str, y: str, series: str = "solv
             lows, highs = zip(*(row[f"{y}_interval"] for row in points), strict=True)
             ax.fill_between(xs, lows, highs, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
     ax.set(xlabel=label(x), ylabel=AXIS_LABELS.get(y, y.replace("_", " ")))
-    ax.legend(lines, map(label, names), fontsize=8)
+    if legend:
+        ax.legend(lines, map(label, names), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def percent_axis(ax: Any, logarithmic: bool = False) -> None:
+    if logarithmic:
+        ax.set_yscale("symlog", linthresh=0.01)
+        ax.yaxis.set_major_locator(FixedLocator([0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5]))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def plot_gaps(ax: Any, summary: Sequence[Row]) -> None:
@@ -82,12 +93,8 @@ def plot_comparison(canvas: Figure, comparison: Comparison) -> None:
     if comparison.varied:
         for ax, measure in zip(canvas.subplots(1, 3), AXIS_LABELS, strict=True):
             numeric = all(isinstance(row[comparison.varied], int | float) for row in summary)
-            rows = (
-                summary
-                if numeric
-                else [row | {comparison.varied: label(row[comparison.varied])} for row in summary]
-            )
-            plot_lines(ax, rows, comparison.varied, measure, marker="o")
+            rows = summary if numeric else [row | {comparison.varied: label(row[comparison.varied])} for row in summary]
+            plot_lines(ax, rows, comparison.varied, measure, legend=measure == "energy_j", marker="o")
         return
     gaps, trade_off = canvas.subplots(1, 2)
     plot_gaps(gaps, summary)
@@ -108,10 +115,10 @@ def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:
             for row in rows
             if row.get(key) not in (None, "")
         ]
-        plot_lines(ax, points, "iteration", keys[0], "line")
+        plot_lines(ax, points, "iteration", keys[0], "line", legend=len(keys) > 1)
         if keys == ("gap",):
             ax.set(
                 ylabel=f"gap from {next(row['gap_from'] for row in rows if row.get('gap_from'))}",
                 ylim=(0, None),
             )
-            ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+            percent_axis(ax, logarithmic=True)

@@ -39,9 +39,7 @@ def trace_front(graph: TaskGraph, scenario: Scenario, solver: Solver, seed: int 
 def undominated(points: Sequence[tuple[float, float]]) -> list[int]:
     """The indices of the (latency, energy) points that no other beats on both, fastest first."""
     kept: list[int] = []
-    for at in sorted(
-        range(len(points)), key=lambda index: (float(f"{points[index][0]:.12g}"), points[index][1])
-    ):
+    for at in sorted(range(len(points)), key=lambda index: (float(f"{points[index][0]:.12g}"), points[index][1])):
         if not kept or points[at][1] < points[kept[-1]][1] * (1 - 1e-12):
             kept.append(at)
     return kept

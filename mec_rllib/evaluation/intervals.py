@@ -23,9 +23,7 @@ def relative_difference(
     batch = max(1, min(_RESAMPLES, 2_000_000 // count))
     for _ in range(0, _RESAMPLES, batch):
         problems = _weights(rng, count, batch)
-        top, bottom = (
-            ((problems @ side.T) * _weights(rng, len(side), batch)).sum(1) for side in (values, reference)
-        )
+        top, bottom = (((problems @ side.T) * _weights(rng, len(side), batch)).sum(1) for side in (values, reference))
         ratios.append(top[bottom > 0] / bottom[bottom > 0])
     low, high = np.quantile(np.concatenate(ratios), [0.025, 0.975]) - 1
     return difference, (float(low), float(high))
@@ -33,3 +31,9 @@ def relative_difference(
 
 def _weights(rng: np.random.Generator, count: int, resamples: int) -> np.ndarray:
     return rng.multinomial(count, np.full(count, 1 / count), resamples) / count
+
+
+def mean_interval(values: np.ndarray) -> Interval | None:
+    """Of the mean of (runs, problems), over the runs alone: how much the seed matters."""
+    interval = relative_difference(values.mean(1, keepdims=True), np.ones((1, 1)))[1]
+    return interval and (interval[0] + 1, interval[1] + 1)

@@ -65,8 +65,7 @@ def run_sweep(
             )  # fmt: skip
         progress(total=len(configs))
         trials = [
-            partial(_train_trial, config, folder, tracking)
-            for config, folder in zip(configs, folders, strict=True)
+            partial(_train_trial, config, folder, tracking) for config, folder in zip(configs, folders, strict=True)
         ]
         run_trials(
             trials,
@@ -169,4 +168,6 @@ def _draw_front(rows: list[Row], keys: list[str], out: Path) -> str:
             row["on_front"] = index in on_front
     with figure(out / "sweep.png") as canvas:
         plot_front(canvas.subplots(), points, list(groups))
-    return f"Costs under different {', '.join(keys)} cannot be ranked; {out / 'sweep.png'} shows the latency-energy front."
+    return (
+        f"Costs under different {', '.join(keys)} cannot be ranked; {out / 'sweep.png'} shows the latency-energy front."
+    )

@@ -16,9 +16,7 @@ from mec_rllib.inputs.units import quantity
 
 MAX_TRIALS = 10_000
 _LISTS = {"grid_search": tune.grid_search, "choice": tune.choice}
-_RANGES = {
-    name: getattr(tune, name) for name in ("uniform", "loguniform", "quniform", "randint", "lograndint")
-}
+_RANGES = {name: getattr(tune, name) for name in ("uniform", "loguniform", "quniform", "randint", "lograndint")}
 
 
 class Asha(Settings):
@@ -55,9 +53,7 @@ class SweepSettings(Settings):
 def read_sweep(name: str, overrides: Mapping[str, Any]) -> SweepSettings:
     """Overrides that are not the sweep's own keys are its config's."""
     own = {
-        key: value
-        for key, value in overrides.items()
-        if key.split(".")[0] in ("samples", "seeds", "asha", "config")
+        key: value for key, value in overrides.items() if key.split(".")[0] in ("samples", "seeds", "asha", "config")
     }
     values = merged(read_layered("sweep", name), own)
     rest = {key: value for key, value in overrides.items() if key not in own}
@@ -74,11 +70,7 @@ def read_sweep(name: str, overrides: Mapping[str, Any]) -> SweepSettings:
 def _dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat = {}
     for key, value in values.items():
-        is_section = (
-            isinstance(value, dict)
-            and not prefix
-            and key in ("network", "learner", "meta", "adapt", "reader")
-        )
+        is_section = isinstance(value, dict) and not prefix and key in ("network", "learner", "meta", "adapt", "reader")
         flat |= _dotted(value, f"{key}.") if is_section else {prefix + key: value}
     return flat
 
@@ -87,9 +79,7 @@ def _domain(given: Any) -> Any:
     if isinstance(given, list):
         given = {"grid_search": given}
     if not isinstance(given, dict) or len(given) != 1:
-        raise InputError(
-            "expected one search space, such as {grid_search: [1, 2]} or {loguniform: [1e-4, 1e-2]}"
-        )
+        raise InputError("expected one search space, such as {grid_search: [1, 2]} or {loguniform: [1e-4, 1e-2]}")
     ((kind, arguments),) = given.items()
     if kind not in _LISTS | _RANGES:
         raise unknown("search space", kind, _LISTS | _RANGES)

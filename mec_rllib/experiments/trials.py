@@ -1,11 +1,13 @@
 """Many runs as Tune trials. Each keeps its state in a folder of its own, so Tune's files are not needed."""
 
+import io
 import json
 import math
 import os
 import tempfile
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +85,7 @@ def run_trials(
         TUNE_DISABLE_STRICT_METRIC_CHECKING="1",
     )
     watcher = _Watcher(advance)
-    with tempfile.TemporaryDirectory() as scratch, deferred_signals() as signals:
+    with tempfile.TemporaryDirectory() as scratch, deferred_signals() as signals, redirect_stdout(io.StringIO()):
         results = tune.Tuner(
             tune.with_resources(trainable, tune.PlacementGroupFactory(bundles)),
             param_space={"index": tune.grid_search(list(range(len(trials))))},
@@ -113,9 +115,7 @@ def claim_folder(out: Path, name: str, description: Any, resume: bool) -> None:
     path, text = out / name, json.dumps({"format_version": 1, "experiment": description}, indent=1) + "\n"
     if resume and path.exists():
         if parse_json(read_bytes(path)) != json.loads(text):
-            raise InputError(
-                f"{out} was begun with other settings (see {path}); repeat them, or choose another folder"
-            )
+            raise InputError(f"{out} was begun with other settings (see {path}); repeat them, or choose another folder")
     else:
         require_unused(out, "it holds nothing to resume" if resume else "pass --resume, or choose another")
         write_file(path, text)
@@ -123,6 +123,4 @@ def claim_folder(out: Path, name: str, description: Any, resume: bool) -> None:
 
 def require_visible(path: Path) -> None:
     if not path.exists():
-        raise InputError(
-            f"{path} is not on this machine; on a cluster, --out must be storage that all nodes share"
-        )
+        raise InputError(f"{path} is not on this machine; on a cluster, --out must be storage that all nodes share")

@@ -122,9 +122,7 @@ class _Mapping:
                 self.unconverted += SIZES[1:]
             for key in SIZES[1:]:
                 numbers[key] *= scale
-                self.remedies[key] = (
-                    f"{doubt}: pass --data-unit, {_DRAW}" if math.isnan(scale) else f"add it, {_DRAW}"
-                )
+                self.remedies[key] = f"{doubt}: pass --data-unit, {_DRAW}" if math.isnan(scale) else f"add it, {_DRAW}"
         else:
             numbers["upload_bytes"], numbers["download_bytes"] = self._bytes_from_dependencies()
         if self.options.clamp_negative:
@@ -146,13 +144,9 @@ class _Mapping:
         if key not in self.task_keys:
             others = listing(sorted(self.task_keys - {*_FIELDS, "label"})) or "none"
             self.unconverted += ["cycles"] * (others != "none")
-            self.remedies["cycles"] = (
-                f"pass --work-attribute (the tasks have: {others}) with --work-unit, {_DRAW}"
-            )
+            self.remedies["cycles"] = f"pass --work-attribute (the tasks have: {others}) with --work-unit, {_DRAW}"
         elif unit is None:
-            self.remedies["cycles"] = (
-                f"{key!r} has no unit: pass --work-unit (such as s, ms or Mcycles), {_DRAW}"
-            )
+            self.remedies["cycles"] = f"{key!r} has no unit: pass --work-unit (such as s, ms or Mcycles), {_DRAW}"
             self.unconverted.append("cycles")
             return np.full_like(work, np.nan)
         elif unit != "cycles":

@@ -21,8 +21,7 @@ def _json(graph: TaskGraph) -> str:
     """A line for each task and each dependency."""
     document = native_document(graph)
     nodes, edges = (
-        ",\n  ".join(json.dumps(one, ensure_ascii=False) for one in document[key])
-        for key in ("nodes", "edges")
+        ",\n  ".join(json.dumps(one, ensure_ascii=False) for one in document[key]) for key in ("nodes", "edges")
     )
     return f'{{"directed": true, "multigraph": false,\n "nodes": [\n  {nodes}],\n "edges": [\n  {edges}]}}\n'
 
@@ -43,11 +42,7 @@ def _graphml(graph: TaskGraph) -> str:
 
     for name in filter(_NOT_IN_XML.search, graph.ids):
         raise InputError(f"XML cannot hold the control character in the task id {name!r}")
-    return (
-        '<?xml version="1.0" encoding="utf-8"?>\n'
-        + "\n".join(nx.generate_graphml(graph.to_networkx()))
-        + "\n"
-    )
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + "\n".join(nx.generate_graphml(graph.to_networkx())) + "\n"
 
 
 _WRITERS = {".json": _json, ".dot": _dot, ".gv": _dot, ".graphml": _graphml}

@@ -70,9 +70,7 @@ def _require_shallow(document: Any) -> None:
             return
         count += sum(map(len, containers))  # YAML's aliases can multiply a small file
         require_few_values(count)
-        level = [
-            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
-        ]
+        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
     raise too_deep()
 
 

@@ -26,9 +26,7 @@ class Trace:
         with located(path):
             return cls(path, read_bytes(Path(path)))
 
-    def readings_bps(
-        self, column: str | None, unit: str | None, task_ids: tuple[str, ...] = ()
-    ) -> np.ndarray:
+    def readings_bps(self, column: str | None, unit: str | None, task_ids: tuple[str, ...] = ()) -> np.ndarray:
         """(rows, 1) for a named or only column, and otherwise (rows, tasks) by the header's task ids."""
         with located(self.path):
             if column and not unit:
@@ -38,9 +36,7 @@ class Trace:
             if column or (len(table.header) > 1 and task_ids) or table.header[0] in task_ids:
                 table.number_columns = [_position(table.header, name) for name in wanted]
             elif len(table.header) > 1:
-                raise InputError(
-                    f"choose a column with --set trace_column=..., from {listing(table.header, 30)}"
-                )
+                raise InputError(f"choose a column with --set trace_column=..., from {listing(table.header, 30)}")
             else:
                 table.number_columns = [0]
             bps_each = convert(1, unit, "bit/s") if unit else 1
@@ -66,9 +62,7 @@ def _position(header: list[str], name: str) -> int:
     if len(matches) > 1:
         raise InputError(f"the column {name!r} is repeated")
     if not matches:
-        raise InputError(
-            f"{unknown('column', name, header)} (the header names every task, or trace_column picks one)"
-        )
+        raise InputError(f"{unknown('column', name, header)} (the header names every task, or trace_column picks one)")
     return matches[0]
 
 

@@ -49,11 +49,7 @@ def _spelled_out(unit: str) -> str:
     if match := _INFORMATION.fullmatch(unit):
         prefix = (match[1] or "").capitalize()
         is_byte = match[2] == "B" or match[2].lower().startswith("byte")
-        return (
-            ("k" if prefix == "K" else prefix)
-            + ("octet_" if is_byte else "bit_")
-            + ("/s" if match[3] else "")
-        )
+        return ("k" if prefix == "K" else prefix) + ("octet_" if is_byte else "bit_") + ("/s" if match[3] else "")
     return unit
 
 

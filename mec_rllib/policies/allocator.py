@@ -28,10 +28,13 @@ class Allocator(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.actor_head = mlp(_STATE_SIZE, (32, 32), 1, last_scale=0.1)
-        self.critics = nn.ModuleList([mlp(_STATE_SIZE + 1, (64, 64), 1, last_scale=0.1)])
+        self.critic = mlp(_STATE_SIZE + 1, (64, 64), 1, last_scale=0.1)
 
-    def value(self, critic: int, states: torch.Tensor, actions: torch.Tensor, context: None) -> torch.Tensor:
-        return self.critics[critic](torch.cat([states, 3 * actions], -1))[..., 0]
+    def act(self, states: torch.Tensor) -> torch.Tensor:
+        return self.actor_head(states)
+
+    def values(self, states: torch.Tensor, actions: torch.Tensor, context: None) -> torch.Tensor:
+        return self.critic(torch.cat([states, 3 * actions], -1))[None, ..., 0]
 
     @torch.no_grad()
     def allocate(

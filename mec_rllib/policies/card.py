@@ -43,9 +43,7 @@ def read_card(folder: Path) -> PolicyCard:
         document = parse_json(read_bytes(folder / CARD_FILE))
         version = document.get("format_version") if isinstance(document, dict) else None
         if version != FORMAT_VERSION:
-            raise InputError(
-                f"format version {version!r} is damaged or from a newer mec-rllib; this one reads 1"
-            )
+            raise InputError(f"format version {version!r} is damaged or from a newer mec-rllib; this one reads 1")
         return PolicyCard.parse(document)
 
 

@@ -18,6 +18,8 @@ from mec_rllib.systems.base import Decision
 from mec_rllib.systems.uav.episodes import TASK_FEATURES, task_features
 from mec_rllib.systems.uav.problem import UavProblem
 
+_GAIN = TASK_FEATURES.index("gain")
+
 
 class DtosNetworkSettings(NetworkSettings):
     devices: Units = 10  # training sets this from its services
@@ -69,10 +71,10 @@ class DtosNetwork(Network):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """Logits, as (networks, problems, devices)."""
-        logits = self.whole(inputs[..., 0])
+        logits = self.whole(inputs[..., _GAIN if self.settings.task_features else 0])
         if self.settings.task_features:
             # One small network for all the devices learns from each of them; the large one corrects it.
-            logits = 0.1 * logits + self.each(inputs.flatten(0, 1)).view_as(logits)
+            logits = logits + self.each(inputs.flatten(0, 1)).view_as(logits)
         return logits
 
     @torch.no_grad()

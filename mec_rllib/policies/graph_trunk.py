@@ -38,9 +38,7 @@ class GraphTrunk(nn.Module):
         parents = self._bags([problem.packed.parents for problem in problems], length)
         children = self._bags([problem.packed.children for problem in problems], length)
         for layer in self.rounds:
-            means = [
-                embedding_bag(members, flat, starts, mode="mean") for members, starts in (parents, children)
-            ]
+            means = [embedding_bag(members, flat, starts, mode="mean") for members, starts in (parents, children)]
             flat = flat + layer(torch.cat([flat, *means], -1)).relu()
         tasks, counts = flat.view_as(tasks), as_tensor([len(problem) for problem in problems], self)
         return torch.cat([tasks, run_backwards(self.future, tasks, counts)], -1)

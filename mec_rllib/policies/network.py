@@ -48,9 +48,7 @@ def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_scale: float = 1.
     with torch.no_grad():
         last.weight *= last_scale
         last.bias *= last_scale
-    return nn.Sequential(
-        *(layer for ends in pairwise(sizes) for layer in (nn.Linear(*ends), nn.ReLU())), last
-    )
+    return nn.Sequential(*(layer for ends in pairwise(sizes) for layer in (nn.Linear(*ends), nn.ReLU())), last)
 
 
 def run_forwards(lstm: nn.LSTM, sequences: torch.Tensor, carry: Any) -> tuple[torch.Tensor, Any]:

@@ -54,13 +54,9 @@ class Policy:
     def decide(self, problems: Sequence[Problem], rng: np.random.Generator | None = None) -> list[Decision]:
         for problem in problems:
             if problem.scenario.system != self.network.system:
-                raise InputError(
-                    f"the policy is for {self.network.system} scenarios, not {problem.scenario.system}"
-                )
+                raise InputError(f"the policy is for {self.network.system} scenarios, not {problem.scenario.system}")
         if self.card.objective:
-            problems = [
-                make_problems([one.graph], one.scenario.changed(**self.card.objective))[0] for one in problems
-            ]
+            problems = [make_problems([one.graph], one.scenario.changed(**self.card.objective))[0] for one in problems]
         decisions: dict[int, Decision] = {}
         # Graphs of like size share a batch, so that little of it is padding.
         by_size = sorted(range(len(problems)), key=lambda index: len(problems[index]))
@@ -68,9 +64,7 @@ class Policy:
             indices, size = list(alike), max(_TASKS_AT_ONCE >> bits, 1)
             for first in range(0, len(indices), size):
                 batch = indices[first : first + size]
-                decisions.update(
-                    zip(batch, self.network.decide([problems[at] for at in batch], rng), strict=True)
-                )
+                decisions.update(zip(batch, self.network.decide([problems[at] for at in batch], rng), strict=True))
         return [decisions[index] for index in range(len(problems))]
 
     def solver(self, name: str, samples: int = 1) -> Solver:
@@ -90,8 +84,7 @@ class Policy:
     def save(self, folder: Path) -> None:
         """The card does not change during a run, so replacing the weights is the whole update."""
         weights = {
-            name: tensor.detach().float().cpu().contiguous()
-            for name, tensor in self.network.state_dict().items()
+            name: tensor.detach().float().cpu().contiguous() for name, tensor in self.network.state_dict().items()
         }
         write_card(folder, self.card)
         write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights, {"sha256": _digest(weights)}))

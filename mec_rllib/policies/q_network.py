@@ -30,7 +30,5 @@ class QNetwork(Network):
         episodes = UavEpisodes(problems)
         for _ in range(episodes.counts.max()):
             places = self.values(self.tensor(episodes.observe()[0])).argmax(-1).cpu().numpy()
-            episodes.step(
-                places if rng is None else places ^ (rng.random(len(places)) < _SAMPLING_FLIP_SHARE)
-            )
+            episodes.step(places if rng is None else places ^ (rng.random(len(places)) < _SAMPLING_FLIP_SHARE))
         return episodes.decisions()

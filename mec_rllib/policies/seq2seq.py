@@ -54,9 +54,7 @@ class Seq2Seq(nn.Module):
         if settings.parallel_attention:
             self.combine = nn.Linear(units + 2 * width, units)
         self.state_size = units + len(FEATURES) * settings.heads_see_step
-        self._shown = np.array(
-            [settings.bound_features or "bound" not in name for name in FEATURES], np.float32
-        )
+        self._shown = np.array([settings.bound_features or "bound" not in name for name in FEATURES], np.float32)
         self._has_unit = np.array([name.endswith(("_time", "_cost")) for name in FEATURES], np.float32)
 
     def encode(self, problems: Sequence[DeviceEdgeProblem]) -> Memory:
@@ -79,9 +77,7 @@ class Seq2Seq(nn.Module):
             own = memory.values[:, first : first + steps]
             outputs, carry = run_forwards(self.decoder, torch.cat([own, fed_back], -1), carry)
             chunks = enumerate(outputs.split(_STEPS_AT_ONCE, 1))
-            contexts = [
-                self._attend(memory, first + index * _STEPS_AT_ONCE, chunk) for index, chunk in chunks
-            ]
+            contexts = [self._attend(memory, first + index * _STEPS_AT_ONCE, chunk) for index, chunk in chunks]
             parts = [self.combine(torch.cat([outputs, own, torch.cat(contexts, 1)], -1))]
         else:
             each_step = []
@@ -101,15 +97,11 @@ class Seq2Seq(nn.Module):
         reach, stop = self.settings.attention_reach, first + outputs.shape[1]
         near = slice(max(first - reach, 0), min(stop + reach, memory.keys.shape[1]))
         # A sigmoid is tanh up to a scale and a shift, which the weights and the softmax absorb, and is faster.
-        scores = (
-            4 * self.score((memory.keys[:, None, near] + self.query(outputs)[:, :, None]).sigmoid())[..., 0]
-        )
+        scores = 4 * self.score((memory.keys[:, None, near] + self.query(outputs)[:, :, None]).sigmoid())[..., 0]
         tasks = torch.arange(near.start, near.stop, device=scores.device)
         hidden = tasks >= memory.counts[:, None, None]
         if near.stop - near.start > reach:
-            hidden = hidden | (
-                (tasks - torch.arange(first, stop, device=scores.device)[:, None]).abs() > reach
-            )
+            hidden = hidden | ((tasks - torch.arange(first, stop, device=scores.device)[:, None]).abs() > reach)
         return scores.masked_fill(hidden, -1e9).softmax(-1) @ memory.values[:, near]
 
     def _step_features(self, observations: torch.Tensor) -> torch.Tensor:
@@ -117,9 +109,7 @@ class Seq2Seq(nn.Module):
         if not self.settings.bound_features:
             features = features * as_tensor(self._shown, self)
         if not self.settings.scale_by_instance:
-            features = features * Controls.of(observations).unit_cost[..., None] ** as_tensor(
-                self._has_unit, self
-            )
+            features = features * Controls.of(observations).unit_cost[..., None] ** as_tensor(self._has_unit, self)
         return features
 
 

@@ -69,9 +69,7 @@ class SequencePolicy(Network):
     def forward(self, batch: Trajectories) -> torch.Tensor:
         """The trunk's state at every step of recorded episodes."""
         last_choices = torch.cat([torch.zeros_like(batch.choices[:, :1]), batch.choices[:, :-1]], 1)
-        return self.trunk.decode(
-            self.trunk.encode(batch.problems), 0, batch.observations, last_choices, None
-        )[0]
+        return self.trunk.decode(self.trunk.encode(batch.problems), 0, batch.observations, last_choices, None)[0]
 
     def choose(self, states: torch.Tensor, controls: Controls, rng: np.random.Generator | None) -> np.ndarray:
         raise NotImplementedError

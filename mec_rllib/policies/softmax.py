@@ -31,9 +31,7 @@ class SoftmaxPolicy(SequencePolicy):
         return legal.reshape(*legal.shape[:-2], -1)
 
     def choose(self, states: torch.Tensor, controls: Controls, rng: np.random.Generator | None) -> np.ndarray:
-        logits = np.where(
-            self._legal(controls, np.arange(EXTRA_LEVELS)), self.head(states).cpu().numpy(), -1e9
-        )
+        logits = np.where(self._legal(controls, np.arange(EXTRA_LEVELS)), self.head(states).cpu().numpy(), -1e9)
         return _OPTIONS[(logits if rng is None else rng.gumbel(logits)).argmax(-1)]
 
     def likelihood(self, states: torch.Tensor, batch: Trajectories) -> Likelihood:

@@ -27,17 +27,13 @@ Rate = Annotated[float, Field(ge=0, le=LARGEST, allow_inf_nan=False, strict=True
 
 class RatesRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    rates_bps: dict[str, Rate] | list[Rate] = Field(
-        description="By device id, or in the order that /services lists."
-    )
+    rates_bps: dict[str, Rate] | list[Rate] = Field(description="By device id, or in the order that /services lists.")
 
 
 class PlanRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
     graph: dict[str, Any] = Field(description="A task graph, as native JSON.")
-    settings: dict[str, Any] = Field(
-        {}, description="Changes to the scenario, such as uplink_bps or battery_j."
-    )
+    settings: dict[str, Any] = Field({}, description="Changes to the scenario, such as uplink_bps or battery_j.")
 
 
 class Step(BaseModel):
@@ -140,9 +136,7 @@ def create_app(services: Mapping[str, Service], token: str | None = None) -> Fas
             await asyncio.wrap_future(planner.submit(find(service_id).plan, request.graph, request.settings))
         )
 
-    @router.get(
-        "/{service_id}/policy", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
-    )
+    @router.get("/{service_id}/policy", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
     async def download_policy(service_id: str) -> Response:
         """The policy as a zip. Unpacked, it is a run that `mec-rllib adapt` takes."""
         return Response(find(service_id).policy_zip, media_type="application/zip")

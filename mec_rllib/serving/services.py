@@ -53,9 +53,7 @@ class Service:
             raise InputError(f"{self.name} was not trained for one UAV service; post a graph to its /plan")
         if not isinstance(rates_bps, Mapping):
             if len(rates_bps) != len(self.graph):
-                raise InputError(
-                    f"rates: expected {len(self.graph)}, one for each device, not {len(rates_bps)}"
-                )
+                raise InputError(f"rates: expected {len(self.graph)}, one for each device, not {len(rates_bps)}")
             rates_bps = dict(zip(self.graph.ids, rates_bps, strict=True))
         return self._solve(self._problem.at_rates(rates_by_id(self.graph, dict(rates_bps))))
 
@@ -79,9 +77,7 @@ class Service:
         }
 
 
-def load_services(
-    runs: Sequence[str], scenario: ScenarioLike, overrides: Mapping[str, Any]
-) -> dict[str, Service]:
+def load_services(runs: Sequence[str], scenario: ScenarioLike, overrides: Mapping[str, Any]) -> dict[str, Service]:
     services = {}
     for given in runs:
         name, _, run = given.partition("=") if "=" in given and not Path(given).exists() else ("", "", given)

@@ -58,9 +58,7 @@ def problem_seed(problem: Any, seed: int) -> int:
 
 
 def search(problem: Any, seed: int, effort: int | None = None, start: Decision | None = None) -> Decision:
-    return (uav.search if isinstance(problem, UavProblem) else optimisers.search)(
-        problem, seed, effort, start
-    )
+    return (uav.search if isinstance(problem, UavProblem) else optimisers.search)(problem, seed, effort, start)
 
 
 def _random(problem: Problem, seed: int) -> Decision:
@@ -93,9 +91,7 @@ def named_solver(name: str, effort: int | None = None, budget: int | None = None
         problem, seed = job
         methods = METHODS[problem.scenario.system]
         if name not in methods:
-            raise InputError(
-                f"{name} does not plan {problem.scenario.system} scenarios; use {', '.join(methods)}"
-            )
+            raise InputError(f"{name} does not plan {problem.scenario.system} scenarios; use {', '.join(methods)}")
         return methods[name](problem, seed, budget if name == "exact" else effort)
 
     def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
@@ -121,9 +117,7 @@ def function_solver(name: str, function: Callable[..., Any]) -> Solver:
     def decide_one(problem: Problem) -> Decision:
         scenario = problem.scenario
         if isinstance(problem, UavProblem):
-            scenario = scenario.changed(
-                rates_bps=dict(zip(problem.ids, problem.rates_bps.tolist(), strict=True))
-            )
+            scenario = scenario.changed(rates_bps=dict(zip(problem.ids, problem.rates_bps.tolist(), strict=True)))
         plan = function(problem.graph, scenario)
         with located(f"{problem.graph.name}: the plan from {name} is illegal"):
             planned, decision = problem.read_plan(list(plan) if isinstance(plan, Iterator) else plan)

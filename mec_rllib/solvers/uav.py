@@ -29,15 +29,9 @@ def greedy(problem: UavProblem) -> Decision:
     return Decision(problem.honouring_pins(costs[:, EDGE] <= costs[:, LOCAL]))
 
 
-def search(
-    problem: UavProblem, seed: int, effort: int | None = None, start: Decision | None = None
-) -> Decision:
+def search(problem: UavProblem, seed: int, effort: int | None = None, start: Decision | None = None) -> Decision:
     """One- and two-bit local search, from `start` or from `greedy`, all-local and all-edge."""
-    starts = (
-        [start]
-        if start
-        else [greedy(problem), *(Decision(problem.honouring_pins(place)) for place in (0, 1))]
-    )
+    starts = [start] if start else [greedy(problem), *(Decision(problem.honouring_pins(place)) for place in (0, 1))]
     moves = (_SEARCH_STEPS // len(problem) if effort is None else effort) // len(starts)
     found = [Decision(_descend(problem.packed, one.offload.copy(), moves)) for one in starts]
     # A policy's own shares may beat the scenario's allocation.

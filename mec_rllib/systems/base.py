@@ -149,9 +149,7 @@ class Problem(ABC):
         self.allowed = np.stack([pin != EDGE, (pin != LOCAL) & link_up], axis=1)
         if (stuck := ~self.allowed.any(axis=1)).any():
             name = self.ids[stuck.argmax()]
-            raise InputError(
-                f"{self.graph.name}: task {name!r} is pinned to the edge, but its link rate is 0"
-            )
+            raise InputError(f"{self.graph.name}: task {name!r} is pinned to the edge, but its link rate is 0")
 
     def require_allowed(self, offload: np.ndarray) -> None:
         if ((offload != LOCAL) & (offload != EDGE)).any():
@@ -160,9 +158,7 @@ class Problem(ABC):
         if refused.any():
             position = int(np.nonzero(refused)[-1][0])
             pin = self.graph.pin[self.task_order[position]]
-            cause = (
-                "is offloaded, but its link rate is 0" if pin == UNPINNED else f"is pinned to {PLACES[pin]}"
-            )
+            cause = "is offloaded, but its link rate is 0" if pin == UNPINNED else f"is pinned to {PLACES[pin]}"
             raise InputError(f"task {self.ids[position]!r} {cause}")
 
     def read_plan(self, plan: Any) -> tuple["Problem", Decision]:
@@ -182,16 +178,12 @@ class Problem(ABC):
                     raise unknown("task", name, self.ids[:2000])
                 if (position := position_of[name]) in steps:
                     raise InputError(f"task {name!r} is listed twice")
-                for parent in self.parents.tasks[
-                    self.parents.start[position] : self.parents.start[position + 1]
-                ]:
+                for parent in self.parents.tasks[self.parents.start[position] : self.parents.start[position + 1]]:
                     if parent not in steps:
                         raise InputError(f"task {name!r} comes before its parent {self.ids[parent]!r}")
                 steps[position] = step | {"place": place_index(step.get("place"))}
         if len(steps) < len(self):
-            raise InputError(
-                f"the plan leaves out {listing(n for n in self.ids if position_of[n] not in steps)}"
-            )
+            raise InputError(f"the plan leaves out {listing(n for n in self.ids if position_of[n] not in steps)}")
         by_position = [steps[position] for position in range(len(self))]
         offload = np.array([step["place"] for step in by_position], np.int8)
         problem, decision = self._read_steps(by_position, Decision(offload, np.array(list(steps))))

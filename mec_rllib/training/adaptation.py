@@ -47,15 +47,11 @@ def adapt(
     problems = make_problems(loaded, scenario, settings.seed, usual_draws=max(_DRAWS // len(loaded), 1))
     adaptation, folder = Adaptation(start, loaded, settings), RunFolder(out)
     rows: list[dict[str, Any]] = []
-    with folder.opened(
-        adaptation.config.settings | {"families": [{"graphs": graph.name} for graph in loaded]}
-    ):
+    with folder.opened(adaptation.config.settings | {"families": [{"graphs": graph.name} for graph in loaded]}):
         best = None
         for iteration, losses in enumerate(islice(adaptation.iterations(), iterations + 1)):
             row = {"iteration": iteration} | measure(adaptation.policy, problems) | losses
-            row["saved"] = int(
-                best is None or (row["cost"] < best["cost"] and row["failures"] <= best["failures"])
-            )
+            row["saved"] = int(best is None or (row["cost"] < best["cost"] and row["failures"] <= best["failures"]))
             if row["saved"]:
                 best = row
                 adaptation.policy.save(folder.policy)
@@ -74,9 +70,7 @@ def adaptation_settings(start: Policy, overrides: Mapping[str, Any]) -> RunSetti
         raise InputError("a trained policy's network cannot be changed")
     values = merged(card.config, {"learner": {**card.config.get("adapt", {}), "carry": True}})
     values |= {"adapt": {}, "network": card.network, "scenario": card.scenario, "objective": card.objective}
-    return read_settings(
-        values, {key.replace("adapt.", "learner.", 1): value for key, value in overrides.items()}
-    )
+    return read_settings(values, {key.replace("adapt.", "learner.", 1): value for key, value in overrides.items()})
 
 
 class Adaptation:
@@ -97,8 +91,6 @@ class Adaptation:
         torch.set_num_threads(1)  # repeatable, and no slower at these sizes
         carried = None
         for iteration in count():
-            inner = self.learner.inner_loop(
-                self.family, (self.config.seed, iteration), _PAST_ANY_WARM_UP, carried
-            )
+            inner = self.learner.inner_loop(self.family, (self.config.seed, iteration), _PAST_ANY_WARM_UP, carried)
             carried = inner.carried
             yield inner.metrics

@@ -24,8 +24,7 @@ from mec_rllib.training.learners.base import InnerLearner, PolicyModule
 from mec_rllib.training.runner import FamilyRunner, Job, Outcome
 
 LEARNERS = {
-    name: f"mec_rllib.training.learners.{name}:{name.capitalize()}Learner"
-    for name in ("td3", "dtos", "pg", "ppo")
+    name: f"mec_rllib.training.learners.{name}:{name.capitalize()}Learner" for name in ("td3", "dtos", "pg", "ppo")
 }
 _INLINE_BYTES = 100_000  # Ray's own limit for arguments that skip the object store
 
@@ -101,10 +100,7 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
             env_steps += sum(one.env_steps for one in outcomes)
             busy_s += sum(one.busy_s for one in outcomes)
         names = dict.fromkeys(name for one in outcomes for name in one.metrics)
-        means = {
-            name: float(np.mean([one.metrics[name] for one in outcomes if name in one.metrics]))
-            for name in names
-        }
+        means = {name: float(np.mean([one.metrics[name] for one in outcomes if name in one.metrics])) for name in names}
         self.last_metrics = means | {
             "env_steps_per_s": env_steps / (time.perf_counter() - started_s),
             "inner_loops_s": busy_s,
@@ -114,9 +110,7 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
         meta, rng = self.settings.meta, np.random.default_rng([self.settings.seed, step])
         families = rng.permutation(self.family_count)[: meta.families_per_step].tolist()
         weights = self.meta_learner.get_weights()
-        by_family = self._run(
-            weights, [Job(one, step, self.carried.get(one), is_measured) for one in families]
-        )
+        by_family = self._run(weights, [Job(one, step, self.carried.get(one), is_measured) for one in families])
         outcomes = [by_family[one] for one in families]  # a fixed order, so that the sum is the same
         self.carried |= {one: by_family[one].carried for one in families}
 
@@ -127,15 +121,18 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
         lr = meta.outer_lr * (1 - (1 - meta.final_lr_share) * (1 - math.cos(math.pi * progress)) / 2)
         if meta.update == "weights":
             self.meta_learner.set_weights(weights + lr * update)
+        elif meta.outer_optimizer == "sgd":
+            self.meta_learner.set_weights(weights - lr * self._clipped(update))
         else:
-            self._descend(update, lr)
+            self._step_adam(self._clipped(update), lr)
         return outcomes
 
-    def _descend(self, gradient: np.ndarray, lr: float) -> None:
-        learner, clip = self.meta_learner, self.settings.meta.gradient_clip
-        norm = math.sqrt(np.square(gradient).sum())
-        if clip and norm > clip:
-            gradient = gradient * (clip / norm)
+    def _clipped(self, gradient: np.ndarray) -> np.ndarray:
+        clip, norm = self.settings.meta.gradient_clip, math.sqrt(np.square(gradient).sum())
+        return gradient * (clip / norm) if clip and norm > clip else gradient
+
+    def _step_adam(self, gradient: np.ndarray, lr: float) -> None:
+        learner = self.meta_learner
         for weight, part in zip(learner.weights, learner.unflattened(gradient), strict=True):
             weight.grad = part
         optimizer = learner.get_optimizer()
@@ -151,9 +148,7 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
             if not actors:
                 return outcomes | self.env_runner.run(weights, jobs)
             shared = ray.put(weights) if weights.nbytes > _INLINE_BYTES else weights
-            calls = [
-                partial(_run_on_actor, shared, jobs[index :: len(actors)]) for index in range(len(actors))
-            ]
+            calls = [partial(_run_on_actor, shared, jobs[index :: len(actors)]) for index in range(len(actors))]
             for reply in group.foreach_env_runner(calls, remote_worker_ids=actors, local_env_runner=False):
                 if isinstance(reply, Exception):
                     raise reply

@@ -20,11 +20,11 @@ from mec_rllib.training.settings import RunSettings
 _PAPER_VALUES: dict[str, dict[str, Any]] = {
     "network": {
         "derived_features": False, "two_way_encoder": False, "parallel_attention": False, "heads_see_step": False,
-        "bound_features": False, "scale_by_instance": False, "linear_critic": False, "charging": "absolute",
+        "bound_features": False, "scale_by_instance": False, "linear_critic": False, "actor_reads_advantage": False, "charging": "absolute",
         "task_features": False,
     },
     "learner": {
-        "shaped_reward": False, "critic_owns_trunk": False, "saturation_penalty": 0, "critic_warmup_steps": 0, "trace": 0, "inward_gradient": False,
+        "shaped_reward": False, "critic_owns_trunk": False, "saturation_penalty": 0, "critic_warmup_steps": 0, "trace": 0, "actor_reads_both_critics": False,
         "explore_flips": False,
     },
 }  # fmt: skip
@@ -89,9 +89,6 @@ class RunAlgorithm:
 
 def measure(policy: Policy, problems: Sequence[Problem]) -> dict[str, float]:
     """The means of the policy's own plans, in one pass."""
-    results = [
-        problem.simulate(decision)
-        for problem, decision in zip(problems, policy.decide(problems), strict=True)
-    ]
+    results = [problem.simulate(decision) for problem, decision in zip(problems, policy.decide(problems), strict=True)]
     keys = ("cost", "latency_s", "energy_j", "failures")
     return {key: float(np.mean([getattr(result, key) for result in results])) for key in keys}

@@ -8,11 +8,20 @@ from unittest import mock
 
 from mec_rllib.compiled import core_count
 from mec_rllib.errors import InputError
+from mec_rllib.output import captured_stderr
 
 # Ray reads these once, when it is imported. Embedded, it then listens on 127.0.0.1 alone.
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 if os.environ.get("RAY_ADDRESS", "local") == "local":
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    os.environ.setdefault("RAY_worker_niceness", "0")
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # it prints harmless notes as errors
+
+
+# RLlib warns of its own defaults and deprecations, which no user of this package can act on.
+for _name in ("algorithms.algorithm_config", "core.rl_module.rl_module"):
+    logging.getLogger(f"ray.rllib.{_name}").setLevel(logging.ERROR)
+logging.getLogger("ray._common.deprecation").setLevel(logging.ERROR)
 
 
 def start_ray(address: str | None = None) -> bool:
@@ -30,10 +39,8 @@ def start_ray(address: str | None = None) -> bool:
             raise InputError(f"cannot attach to the Ray cluster at {address}: {error}") from None
         return True
     # The API server asks cloud metadata addresses about the machine, even with usage statistics off.
-    with mock.patch("ray._private.node.Node.start_api_server"):
-        ray.init(
-            "local", include_dashboard=False, num_cpus=core_count(), _node_ip_address="127.0.0.1", **quiet
-        )
+    with mock.patch("ray._private.node.Node.start_api_server"), captured_stderr():
+        ray.init("local", include_dashboard=False, num_cpus=core_count(), _node_ip_address="127.0.0.1", **quiet)
     return True
 
 

@@ -35,9 +35,7 @@ def load_config(
 def configure(settings: RunSettings, inputs: Inputs, families: list[Family] | None = None) -> Any:
     with located(settings.name):
         families = families or build_families(settings, inputs)
-        settings = settings.model_copy(
-            update={"network": _network(settings, families), "learner": _learner(settings)}
-        )
+        settings = settings.model_copy(update={"network": _network(settings, families), "learner": _learner(settings)})
     if settings.eval_graphs:
         inputs.graphs_by_folder(settings.eval_graphs, inputs.scenario(settings.scenario), settings)
     config: Any = MetaConfig() if settings.algorithm == "meta" else DdqnConfig()
@@ -62,17 +60,13 @@ def smoke_overrides(settings: RunSettings) -> dict[str, Any]:
 def fit_to_cluster(config: Any) -> Any:
     """Size the actors to the running cluster."""
     resources, settings = ray.cluster_resources(), config.run_settings()
-    if settings.device == "cuda" and not (
-        torch.cuda.is_available() if settings.actors == 0 else resources.get("GPU")
-    ):
+    if settings.device == "cuda" and not (torch.cuda.is_available() if settings.actors == 0 else resources.get("GPU")):
         raise InputError("--device cuda: there is no GPU here")
     if settings.algorithm != "meta":
         return config
     if group := ray.util.get_current_placement_group():  # a Tune trial: its last bundle is an actor's
         resources = {key: amount * (settings.actors or 1) for key, amount in group.bundle_specs[-1].items()}
-    return _with_actors(
-        config, len(config.families()), resources.get("CPU", 1), resources.get("GPU", 0), fewest=1
-    )
+    return _with_actors(config, len(config.families()), resources.get("CPU", 1), resources.get("GPU", 0), fewest=1)
 
 
 def _with_actors(config: Any, families: int, cpus: float, gpus: float, fewest: int) -> Any:
@@ -116,9 +110,7 @@ def _learner(settings: RunSettings) -> dict[str, Any]:
             return DdqnSettings.parse(settings.learner).model_dump(mode="json")
         kind = learner_class(settings.learner.get("kind"))
         if kind.network_kinds and settings.network["kind"] not in kind.network_kinds:
-            raise InputError(
-                f"it trains {' or '.join(kind.network_kinds)} networks, not {settings.network['kind']}"
-            )
+            raise InputError(f"it trains {' or '.join(kind.network_kinds)} networks, not {settings.network['kind']}")
         learner = kind.settings_class.parse(settings.learner)
     with located("adapt"):
         learner.changed(**settings.adapt)

@@ -1,6 +1,7 @@
 """The `ddqn` baseline: RLlib's own double DQN on Uav-v0, with this package's run folders and policies."""
 
 import time
+import warnings
 from typing import Any, Self
 
 import gymnasium as gym
@@ -21,7 +22,7 @@ class DdqnSettings(Settings):
     gamma: Fraction = 1.0
     n_step: Count = 3
     batch: Count = 128
-    steps_per_update: Count = 16
+    envs: Count = 8  # each takes n_step steps between updates
     steps_per_iteration: Count = 512
     target_update_steps: Count = 256
     exploration_steps: Count = 4000
@@ -50,11 +51,9 @@ class DdqnConfig(RunConfig, DQNConfig):
         settings, hidden = DdqnSettings.parse(self.settings["learner"]), self.settings["network"]["hidden"]
         self.environment(ScaledEnv, env_config={"family": family, "reward_scale": settings.reward_scale})
         self.env_runners(
-            num_env_runners=0, num_envs_per_env_runner=settings.steps_per_update, rollout_fragment_length=1
+            num_env_runners=0, num_envs_per_env_runner=settings.envs, rollout_fragment_length=settings.n_step
         )
-        self.reporting(
-            min_sample_timesteps_per_iteration=settings.steps_per_iteration, min_time_s_per_iteration=None
-        )
+        self.reporting(min_sample_timesteps_per_iteration=settings.steps_per_iteration, min_time_s_per_iteration=None)
         self.rl_module(model_config=DefaultModelConfig(fcnet_hiddens=hidden, fcnet_activation="relu"))
         return self.training(
             double_q=True, dueling=False, lr=settings.lr, gamma=settings.gamma, n_step=settings.n_step,
@@ -70,6 +69,11 @@ class Ddqn(RunAlgorithm, DQN):
     def get_default_config(cls) -> DdqnConfig:
         return DdqnConfig()
 
+    def setup(self, config: DdqnConfig) -> None:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Overriding environment")  # RLlib registers one id every time
+            super().setup(config)
+
     def step(self) -> dict[str, Any]:
         torch.set_num_threads(1)
         started_s, results = time.perf_counter(), super().step()
@@ -81,15 +85,9 @@ class Ddqn(RunAlgorithm, DQN):
         return results | self.last_metrics
 
     def network(self) -> Network:
-        module = (
-            self.learner_group.foreach_learner(lambda one: one.module[DEFAULT_MODULE_ID])
-            .result_or_errors[0]
-            .get()
-        )
+        module = self.learner_group.foreach_learner(lambda one: one.module[DEFAULT_MODULE_ID]).result_or_errors[0].get()
         with torch.device("meta"):  # leaves the random stream alone
             network = build_network(self.config.settings["network"])
-        trained = [
-            weight.detach().clone() for part in (module.encoder, module.af) for weight in part.parameters()
-        ]
+        trained = [weight.detach().clone() for part in (module.encoder, module.af) for weight in part.parameters()]
         network.load_state_dict(dict(zip(network.state_dict(), trained, strict=True)), assign=True)
         return network

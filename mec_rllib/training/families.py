@@ -47,9 +47,7 @@ class Inputs:
             vars(scenario)["trace"] = self.traces[path] = self.traces.get(path) or Trace.read(path)
         return scenario
 
-    def graphs_by_folder(
-        self, source: str, scenario: Scenario, settings: RunSettings
-    ) -> list[list[TaskGraph]]:
+    def graphs_by_folder(self, source: str, scenario: Scenario, settings: RunSettings) -> list[list[TaskGraph]]:
         options = scenario.read_options(settings.reader)
         if (source, options) not in self.graphs:
             folders: dict[Path, list[Any]] = {}
@@ -66,9 +64,7 @@ class Inputs:
             try:
                 self.envs[env_id] = gym.spec(name)
             except gym.error.Error as error:
-                raise InputError(
-                    f"env: {error} Name it as module:id, where the module registers it."
-                ) from None
+                raise InputError(f"env: {error} Name it as module:id, where the module registers it.") from None
         return self.envs[env_id]
 
 
@@ -101,9 +97,7 @@ class Family:
         return self._envs[count]
 
     def draw(self, count: int, seed: int, graphs: Sequence[TaskGraph] | None = None) -> list[Problem]:
-        source = ProblemSource(
-            self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary")
-        )
+        source = ProblemSource(self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary"))
         return [source.draw(np.random.default_rng([seed, index])) for index in range(count)]
 
     @cached_property
@@ -135,9 +129,7 @@ def build_families(settings: RunSettings, inputs: Inputs) -> list[Family]:
             groups = [[graph] for graphs in groups for graph in graphs]
         families += [make_family(graphs, scenario, settings, inputs, listed.vary) for graphs in groups]
     if settings.meta.pool or settings.algorithm != "meta":
-        if any(
-            (one.scenario, one.variation) != (families[0].scenario, families[0].variation) for one in families
-        ):
+        if any((one.scenario, one.variation) != (families[0].scenario, families[0].variation) for one in families):
             raise InputError("only families with one scenario can be pooled; use learner.inner_lr=0 instead")
         return [replace(families[0], graphs=[graph for family in families for graph in family.graphs])]
     return families
@@ -150,9 +142,5 @@ def make_family(
     inputs: Inputs,
     vary: dict | None = None,
 ) -> Family:
-    variation = {
-        key: value for key, value in {"vary": vary, "size_jitter": settings.size_jitter}.items() if value
-    }
-    return Family(
-        graphs, scenario, inputs.env(settings.env or scenario.env_id), settings.objective, variation
-    )
+    variation = {key: value for key, value in {"vary": vary, "size_jitter": settings.size_jitter}.items() if value}
+    return Family(graphs, scenario, inputs.env(settings.env or scenario.env_id), settings.objective, variation)

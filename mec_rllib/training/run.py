@@ -49,9 +49,7 @@ def train(
             algorithm.restore_from_path(str(checkpoint))
         folder.rewind_metrics(algorithm.iteration)
         algorithm.export_policy().save(folder.policy)
-        tracker = Tracker(
-            wandb, folder.path, record["id"], config.settings | {"additions": algorithm.card.additions}
-        )
+        tracker = Tracker(wandb, folder.path, record["id"], config.settings | {"additions": algorithm.card.additions})
         stack.callback(tracker.finish, folder.policy)
         stack.callback(folder.draw_curve)
         try:
@@ -76,9 +74,7 @@ def _iterations(algorithm: Any, folder: RunFolder, tracker: Tracker, signals: li
     settings, validation = algorithm.config.run_settings(), Validation(validation_problems(algorithm.config))
     earlier_s = float(rows[-1]["elapsed_s"]) if (rows := folder.metrics()) else 0.0
     started_s = saved_s = drawn_s = time.monotonic()
-    with closing(
-        SummaryWriter(str(folder.path / "tensorboard"), purge_step=algorithm.iteration + 1)
-    ) as board:
+    with closing(SummaryWriter(str(folder.path / "tensorboard"), purge_step=algorithm.iteration + 1)) as board:
         while algorithm.iteration < settings.iterations and not signals:
             algorithm.train()
             iteration, pictures = algorithm.iteration, {}
@@ -105,14 +101,10 @@ def _require_startable(folder: RunFolder, settings: dict[str, Any], resume: bool
     stored = folder.stored_settings() if resume else None
     if stored is None:
         if not resume or any(not path.name.startswith(".") for path in folder.path.glob("*")):
-            require_unused(
-                folder.path, "it holds no run to resume" if resume else "pass --resume, or choose another"
-            )
+            require_unused(folder.path, "it holds no run to resume" if resume else "pass --resume, or choose another")
     elif changed := _first_difference(stored, {k: v for k, v in settings.items() if k not in RESUMABLE_KEYS}):
         raise InputError(f"{folder.path}: cannot resume with another {changed}")
-    elif (
-        folder.last_checkpoint() is None and folder.metrics()[:1] and folder.metrics()[0]["iteration"] == "0"
-    ):
+    elif folder.last_checkpoint() is None and folder.metrics()[:1] and folder.metrics()[0]["iteration"] == "0":
         raise InputError(f"{folder.path} was made by `adapt`, so it cannot be resumed; adapt it again")
 
 

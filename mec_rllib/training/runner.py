@@ -61,11 +61,7 @@ class FamilyRunner(EnvRunner, Checkpointable):
         metrics = {"cost_before_adaptation": self._measure(job)["cost"]} if job.is_measured else {}
         seed = (self.settings.seed, job.step, job.family)
         inner = self.learner.inner_loop(family, seed, job.step, job.carried)
-        update = (
-            inner.gradient
-            if self.settings.meta.update == "gradient"
-            else self.learner.get_weights() - weights
-        )
+        update = inner.gradient if self.settings.meta.update == "gradient" else self.learner.get_weights() - weights
         metrics = (self._measure(job) if job.is_measured else {}) | metrics | inner.metrics
         return Outcome(update, inner.carried, metrics, inner.env_steps, time.perf_counter() - started_s)
 

@@ -32,7 +32,8 @@ class MetaSettings(Settings):
     families_per_step: Count = 2
     steps_per_iteration: Count = 1  # outer steps; only the last is measured
     update: Literal["gradient", "weights"] = "gradient"  # what an inner loop hands back
-    outer_lr: Number = 3e-3  # Adam's for gradients; the share taken of a difference in weights
+    outer_optimizer: Literal["adam", "sgd"] = "adam"  # for gradients
+    outer_lr: Number = 3e-3  # for weights, the share taken of the difference
     decay_steps: Count = 1000  # apart from `iterations`, so that a run can be lengthened
     final_lr_share: Fraction = 1.0
     gradient_clip: Number | None = 1.0
@@ -72,11 +73,7 @@ def read_settings(source: str | Path | Mapping[str, Any], overrides: Mapping[str
         values, place = dict(source), source.get("name", "the config")
     else:
         values, place = read_layered("config", source) | {"name": Path(source).stem}, source
-    own = {
-        key: value
-        for key, value in overrides.items()
-        if key.split(".")[0] in (*RunSettings.model_fields, "graphs")
-    }
+    own = {key: value for key, value in overrides.items() if key.split(".")[0] in (*RunSettings.model_fields, "graphs")}
     changes = {key: value for key, value in overrides.items() if key not in own}
     with located(place):
         scenario = load_scenario(own.pop("scenario", values.get("scenario")))
@@ -108,6 +105,4 @@ def _absolute(path: str) -> str:
 
 
 def _dotted_keys(values: Mapping[str, Any]) -> list[str]:
-    return [
-        f"{section}.{key}" for section in ("network", "learner", "meta") for key in values.get(section) or {}
-    ]
+    return [f"{section}.{key}" for section in ("network", "learner", "meta") for key in values.get(section) or {}]

@@ -17,17 +17,13 @@ logger = logging.getLogger(__name__)
 class Wandb:
     project: str  # or entity/project
     group: str | None = None
-    mode: str | None = field(
-        default_factory=lambda: os.environ.get("WANDB_MODE")
-    )  # a worker may lack the variable
+    mode: str | None = field(default_factory=lambda: os.environ.get("WANDB_MODE"))  # a worker may lack the variable
 
     def require_login(self) -> None:
         import wandb
 
         if wandb.setup().settings.mode not in ("offline", "dryrun", "disabled") and not _has_key():
-            raise InputError(
-                "not logged in to W&B: run `wandb login`, set WANDB_API_KEY, or set WANDB_MODE=offline"
-            )
+            raise InputError("not logged in to W&B: run `wandb login`, set WANDB_API_KEY, or set WANDB_MODE=offline")
 
 
 def _has_key() -> bool:

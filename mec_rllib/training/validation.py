@@ -19,9 +19,7 @@ def validation_problems(config: Any) -> list[Problem]:
     if settings.eval_graphs:
         scenario = config.inputs.scenario(settings.scenario)
         graphs = [
-            one
-            for folder in config.inputs.graphs_by_folder(settings.eval_graphs, scenario, settings)
-            for one in folder
+            one for folder in config.inputs.graphs_by_folder(settings.eval_graphs, scenario, settings) for one in folder
         ]
         return make_problems(graphs, scenario, usual_draws=max(settings.eval_problems // len(graphs), 1))
     families = config.families()[: settings.eval_problems]

@@ -8,7 +8,7 @@ learner:
   gamma: 1
   n_step: 3
   batch: 128
-  steps_per_update: 16
+  envs: 8                   # each takes n_step steps between updates
   steps_per_iteration: 512
   target_update_steps: 256
   exploration_steps: 4000   # epsilon falls from 1 over these

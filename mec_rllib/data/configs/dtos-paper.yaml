@@ -1,4 +1,6 @@
 # DTOS to the letter. Its networks imitate one another, and stop far from the optimum.
 base: dtos
+iterations: 40
 network: {task_features: false, allocation: ddpg}
-learner: {explore_flips: false, updates: 1}
+learner: {explore_flips: false, updates: 1, memory: 1024, first_training_entry: 512}
+meta: {final_lr_share: 1}

@@ -1,6 +1,6 @@
 # DTOS for one service, with the additions that make it learn: `train dtos --graphs SERVICE`.
 scenario: uav
-iterations: 40              # of learner.rounds each
+iterations: 80              # of learner.rounds each
 network:
   kind: dtos
   networks: 3               # the paper's K
@@ -13,13 +13,18 @@ learner:
   inner_lr: 0.01
   carry: true               # the memory and the optimiser last through the run
   rounds: 100
-  memory: 1024
+  memory: 300               # short, so that early, poor decisions are soon forgotten
   batch: 128
-  first_training_entry: 512
+  first_training_entry: 50
   train_every: 10           # rounds
-  updates: 3                # at each training
+  updates: 2                # at each training
   explore_flips: true       # also score each decision's one-bit flips when choosing what to store
-meta: {families_per_step: 1, update: weights, outer_lr: 1}   # the inner loop's weights, whole
-eval_every: 1
+meta:
+  families_per_step: 1
+  update: weights
+  outer_lr: 1               # the inner loop's change is taken whole at first,
+  final_lr_share: 0.1       # and this much of it after decay_steps
+  decay_steps: 80
+eval_every: 2
 families:
   - graphs: network_c

@@ -2,7 +2,6 @@
 # devices then needs only `adapt`.
 base: dtos
 iterations: 60
-learner: {first_training_entry: 50}
 meta:
   families_per_step: 2
   outer_lr: 1               # the share taken of the mean change in the weights, falling to:

@@ -24,11 +24,7 @@ def read(content: bytes) -> Draft:
         raise InputError(f"the column {repeated[0]!r} is repeated")
     if "parents" not in keys:
         meant = nearest("parents", keys)
-        raise (
-            unknown("column", meant, ["parents"])
-            if meant
-            else InputError("the table has no `parents` column")
-        )
+        raise (unknown("column", meant, ["parents"]) if meant else InputError("the table has no `parents` column"))
     require_within_limits(len(table.rows))
     table.number_columns = [at for at, key in enumerate(keys) if key not in ("id", "parents", "pin")]
     ids = {row[keys.index("id")] for row in table.rows.values()}

@@ -1,9 +1,6 @@
 """DOT: daggen's and SimGrid's, MRLCO's, and DOT with the native attributes."""
 
-import os
 import re
-import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,13 +13,13 @@ from mec_rllib.graphs.draft import Draft, plain_key
 from mec_rllib.graphs.formats.node_link import UNDIRECTED
 from mec_rllib.graphs.task_graph import require_within_limits
 from mec_rllib.inputs.files import MAX_NESTING, decode, require_few_values, too_deep
+from mec_rllib.output import captured_stderr
 
 _SIMGRID_ENDS = ("root", "end")
 _TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|/\*.*?(?:\*/|\Z)|//[^\n]*|^#[^\n]*', re.S | re.M)
 _ATTRIBUTES = re.compile(r"\[[^\][]*\]")
 _TOKEN = re.compile(r"[\w.]+|->|[{},]")
 _ENTITY = re.compile(r"&#(\d{1,6});")
-_PARSER_LOCK = threading.Lock()
 
 
 def read(content: bytes) -> Draft:
@@ -38,9 +35,7 @@ def read(content: bytes) -> Draft:
         name = _name(node)
         tasks.append(_attributes(node, node_keys) | {"id": name})
         for edge in _walk(cgraph.agfstout, cgraph.agnxtout, handle, node):
-            links.append(
-                _attributes(edge, edge_keys) | {"source": name, "target": _name(cgraph.aghead(edge))}
-            )
+            links.append(_attributes(edge, edge_keys) | {"source": name, "target": _name(cgraph.aghead(edge))})
     task_keys = set(map(plain_key, node_keys))
     if "expect_size" in task_keys:
         return _mrlco(tasks, links)
@@ -93,16 +88,11 @@ def _parse(text: str) -> Any:
     _require_modest(text)
     graph = pygraphviz.AGraph()
     # Graphviz reports a syntax error only by printing it, from C.
-    with _PARSER_LOCK, tempfile.TemporaryFile() as complaints:
-        standard_error = os.dup(2)
-        os.dup2(complaints.fileno(), 2)
+    with captured_stderr() as complaints:
         try:
             graph.from_string("# 1\n" + text)  # Graphviz would go on counting from its last file's lines
         except ValueError:
             graph = None
-        finally:
-            os.dup2(standard_error, 2)
-            os.close(standard_error)
         complaints.seek(0)
         complaint = " ".join(complaints.read(300).decode(errors="replace").split())
     # Its warnings count too: it splits an unquoted 4e7 in two, and goes on.

@@ -8,10 +8,7 @@ from mec_rllib.inputs.files import decode, require_few_values
 
 def read(content: bytes) -> Draft:
     require_few_values(content.count(b"\n"))
-    lines = (
-        (number, line.partition("#")[0].split())
-        for number, line in enumerate(decode(content).splitlines(), 1)
-    )
+    lines = ((number, line.partition("#")[0].split()) for number, line in enumerate(decode(content).splitlines(), 1))
     rows = ((number, cells) for number, cells in lines if cells)
     number, cells = next(rows, (1, []))
     if len(cells) != 1:

@@ -19,13 +19,9 @@ def _split_by_section(workflow: dict[str, Any]) -> Draft:
     specification = record(workflow["specification"], "`specification`")
     execution = record(workflow.get("execution", {}), "`execution`")
     sizes = {
-        task_name(one.get("id")): one.get("sizeinbytes")
-        for one in records(specification.get("files", []), "`files`")
+        task_name(one.get("id")): one.get("sizeinbytes") for one in records(specification.get("files", []), "`files`")
     }
-    runs = {
-        task_name(one.get("id")): one
-        for one in records(execution.get("tasks", []), "the execution's `tasks`")
-    }
+    runs = {task_name(one.get("id")): one for one in records(execution.get("tasks", []), "the execution's `tasks`")}
     entries = records(specification.get("tasks"), "`tasks`")
     tasks = []
     for entry in entries:
@@ -64,11 +60,7 @@ def _all_in_the_tasks(workflow: dict[str, Any]) -> Draft:
     if len(size_keys) > 1:
         raise InputError("some files have `sizeInBytes` and some do not")
     # Dependencies refer to names; some producers used the ids.
-    by_id = {
-        task_name(entry["id"]): task["id"]
-        for entry, task in zip(entries, tasks, strict=True)
-        if entry.get("id")
-    }
+    by_id = {task_name(entry["id"]): task["id"] for entry, task in zip(entries, tasks, strict=True) if entry.get("id")}
     links = _links(entries, tasks, by_id | {task["id"]: task["id"] for task in tasks})
     draft = Draft(tasks, links, "runtime", "s", data_unit="B", notes=[FILES_NOTE])
     if "size" in size_keys:

@@ -156,8 +156,4 @@ def _strain(packed: Packed, state: State, schedule: Schedule) -> float:
     """What is annealed. Lateness counts by degree, so that the way back to a deadline is downhill."""
     rules = rules_of(packed.rules)
     late = max(state.latency_s / max(rules.deadline_s, 1e-9) - 1, 0.0) * len(packed.tasks)
-    return (
-        cost_of(state, rules)
-        + (schedule.failure_cost - rules.omega) * state.failures
-        + schedule.failure_cost * late
-    )
+    return cost_of(state, rules) + (schedule.failure_cost - rules.omega) * state.failures + schedule.failure_cost * late

@@ -19,9 +19,7 @@ from mec_rllib.systems.device_edge.physics import (
 
 
 @kernel
-def branch_and_bound(
-    packed: Packed, best: np.ndarray, best_failures: float, best_cost: float, budget: int
-) -> bool:
+def branch_and_bound(packed: Packed, best: np.ndarray, best_failures: float, best_cost: float, budget: int) -> bool:
     """Improve `best` in place, within `budget` nodes. Returns whether the whole tree was covered."""
     rules, count = rules_of(packed.rules), len(packed.tasks)
     states, paths_s = np.empty((count + 1) * STATE_SIZE), np.zeros(count + 1)
@@ -46,9 +44,7 @@ def branch_and_bound(
         state, times = step(state, task, remote, steps, ready_s, released_s, rules)
         path_s = extend_path(paths_s[at], times, packed.outlook, at)
         bound = lower_bound(state, path_s, packed.outlook, at + 1, rules) + rules.omega * state.failures
-        if state.failures > best_failures or (
-            state.failures == best_failures and bound >= best_cost * (1 - 1e-13)
-        ):
+        if state.failures > best_failures or (state.failures == best_failures and bound >= best_cost * (1 - 1e-13)):
             continue
         if at + 1 == count:
             best_failures, best_cost = state.failures, cost_of(state, rules)

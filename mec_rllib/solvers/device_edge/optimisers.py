@@ -35,9 +35,7 @@ def default_effort(task_count: int) -> int:
 
 def exact(problem: DeviceEdgeProblem, budget_nodes: int | None = None) -> Decision:
     """The best places in rank order."""
-    start = _annealed(
-        problem, best_heuristic(problem), min(10 * len(problem) ** 2, 10_000) // 4, 0, False, False
-    )
+    start = _annealed(problem, best_heuristic(problem), min(10 * len(problem) ** 2, 10_000) // 4, 0, False, False)
     offload, first = start.offload.copy(), problem.simulate(start)
     budget = EXACT_BUDGET_NODES if budget_nodes is None else budget_nodes
     covered = branch_and_bound(problem.packed, offload, float(first.failures), first.cost, budget)
@@ -76,9 +74,7 @@ def _annealed(
     unit_cost = typical_task(problem.packed)[2]
     # With few moves for each task there is no time to cool down again.
     hot = unit_cost * 0.1 * min(1, moves / len(problem) / 1000) + 1e-300
-    plan = anneal(
-        problem.packed, plan, Schedule(moves, hot, hot / 30, 2 * unit_cost, reorder, recharge), seed
-    )
+    plan = anneal(problem.packed, plan, Schedule(moves, hot, hot / 30, 2 * unit_cost, reorder, recharge), seed)
     steps = _charging(problem.packed, plan, np.empty(len(problem), np.int64), False)
     return Decision(plan[PLACE].astype(np.int8), plan[ORDER], steps)
 

@@ -43,18 +43,14 @@ def make_outlook(tasks: np.ndarray, children: Neighbours, rules_row: np.ndarray)
         edge_s = task.upload_s if rules.mrlco_timing else task.upload_s + task.vm_s + task.download_s
         chain_s[at] = outlook[at, TAIL_S] + smaller(task.local_s + no_local, edge_s + no_edge)
         outlook[at, PATH_S] = larger(outlook[at + 1, PATH_S], chain_s[at])
-        outlook[at, LEAST_J] = outlook[at + 1, LEAST_J] + smaller(
-            task.local_j + no_local, task.edge_j + no_edge
-        )
+        outlook[at, LEAST_J] = outlook[at + 1, LEAST_J] + smaller(task.local_j + no_local, task.edge_j + no_edge)
         outlook[at, MOST_J] = outlook[at + 1, MOST_J] + larger(task.local_j - no_local, task.edge_j - no_edge)
         uplink_s = 0.0 if rules.mrlco_timing and task.is_entry else task.upload_s
         for index in range(LOAD_WEIGHTS):
             weight = index / (LOAD_WEIGHTS - 1)
             local = rules.phi * task.local_j + (1 - rules.phi) * weight * task.local_s
             remote = rules.phi * task.edge_j + (1 - rules.phi) * (1 - weight) * uplink_s
-            outlook[at, LOAD + index] = outlook[at + 1, LOAD + index] + smaller(
-                local + no_local, remote + no_edge
-            )
+            outlook[at, LOAD + index] = outlook[at + 1, LOAD + index] + smaller(local + no_local, remote + no_edge)
     return outlook
 
 
@@ -74,9 +70,7 @@ def owed_steps(state: State, outlook: np.ndarray, placed: int, rules: Rules) -> 
 def bound_parts(state: State, path_s: float, outlook: np.ndarray, placed: int, rules: Rules) -> tuple:
     """The path and the load bound on the weighted energy and latency."""
     owed_s = CHARGE_STEP_S * owed_steps(state, outlook, placed, rules)
-    longest_s = larger(
-        larger(path_s, state.latency_s), larger(outlook[placed, PATH_S], state.charger_s + owed_s)
-    )
+    longest_s = larger(larger(path_s, state.latency_s), larger(outlook[placed, PATH_S], state.charger_s + owed_s))
     path = (1 - rules.phi) * longest_s + rules.phi * outlook[placed, LEAST_J]
     blocking_s = 0.0 if rules.mrlco_timing else owed_s  # charging holds the CPU or the uplink
     load = 0.0

@@ -169,9 +169,7 @@ def live_features(
 
 
 @inlined
-def _spare_steps(
-    before: State, after: State, enough: float, outlook: np.ndarray, at: int, rules: Rules
-) -> float:
+def _spare_steps(before: State, after: State, enough: float, outlook: np.ndarray, at: int, rules: Rules) -> float:
     """The most extra charging that could be of use: none unless the rest of the graph must charge."""
     room = steps_to_gain(rules.battery_capacity_j - before.battery_j, rules)
     return larger(
@@ -181,9 +179,7 @@ def _spare_steps(
 
 
 @inlined
-def _upcoming(
-    packed: Packed, at: int, now_s: float, waits: np.ndarray, per_s: float, row: np.ndarray
-) -> None:
+def _upcoming(packed: Packed, at: int, now_s: float, waits: np.ndarray, per_s: float, row: np.ndarray) -> None:
     column = 0
     for ahead in range(at + 1, min(at + 1 + UPCOMING, len(packed.tasks))):
         is_child = 0.0

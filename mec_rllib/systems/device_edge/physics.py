@@ -133,9 +133,7 @@ def step(
     """Serve one task. `ready_s` is its parents' latest finish_s, and `released_s` their latest release_s."""
     mrlco = rules.mrlco_timing > 0
     charge_s = steps * CHARGE_STEP_S
-    start_s = larger(
-        larger(state.up_s, released_s) if offload else larger(state.cpu_s, ready_s), state.charger_s
-    )
+    start_s = larger(larger(state.up_s, released_s) if offload else larger(state.cpu_s, ready_s), state.charger_s)
     charged_s = start_s + charge_s
     sent_s = charged_s + task.upload_s
     computed_s = larger(state.vm_s, sent_s) + task.vm_s

@@ -13,9 +13,10 @@ from mec_rllib.graphs.ordering import in_rank_order
 from mec_rllib.graphs.task_graph import SIZES, TaskGraph
 from mec_rllib.systems.base import Decision, Problem, Result, Step
 from mec_rllib.systems.device_edge.bound import MOST_J, make_outlook
-from mec_rllib.systems.device_edge.kernels import TIMELINE, Packed, run_plan, score_plans
+from mec_rllib.systems.device_edge.kernels import TIMELINE, Packed, run_plan
 from mec_rllib.systems.device_edge.physics import CHARGE_STEP_S, JUST_ENOUGH, Rules, Task
 from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
+from mec_rllib.systems.device_edge.scoring import score_plans
 
 _STEPS_WORTH_A_THREAD = 200_000
 
@@ -76,10 +77,11 @@ class DeviceEdgeProblem(Problem):
         return Result(*totals, self, decision, columns, state.battery_j)
 
     def score(self, offload: np.ndarray) -> np.ndarray:
-        costs = np.empty(len(offload))
+        costs, has_limit = np.empty(len(offload)), min(self.rules.deadline_s, self.tasks.max_delay_s.min()) < math.inf
+        can_fail = bool(has_limit or self.packed.outlook[0, MOST_J] > self.rules.battery_j)
         threads = min(core_count(), 1 + offload.size // _STEPS_WORTH_A_THREAD)
         parts = [slice(*ends) for ends in pairwise(len(offload) * k // threads for k in range(threads + 1))]
-        if not all(threaded_map(lambda part: score_plans(self.packed, offload[part], costs[part]), parts)):
+        if not all(threaded_map(lambda part: score_plans(self.packed, can_fail, offload[part], costs[part]), parts)):
             self.require_allowed(offload)
         return costs
 

@@ -38,9 +38,7 @@ def rates_by_id(graph: TaskGraph, rates_bps: dict[str, float]) -> np.ndarray:
     for name in rates_bps.keys() - set(graph.ids):
         raise InputError(f"rates: {unknown('task', name, graph.ids)}")
     if len(rates_bps) < len(graph):
-        raise InputError(
-            f"rates: none given for {listing(name for name in graph.ids if name not in rates_bps)}"
-        )
+        raise InputError(f"rates: none given for {listing(name for name in graph.ids if name not in rates_bps)}")
     return np.array([rates_bps[name] for name in graph.ids], float)
 
 

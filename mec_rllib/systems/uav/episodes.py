@@ -66,9 +66,7 @@ class UavEpisodes(Episodes):
         return _advance(actions, self.counts, self.placed, *self.arrays[:7])
 
     def decisions(self) -> list[Decision]:
-        return [
-            Decision(taken[:count].copy()) for taken, count in zip(self.arrays[6], self.counts, strict=True)
-        ]
+        return [Decision(taken[:count].copy()) for taken, count in zip(self.arrays[6], self.counts, strict=True)]
 
 
 @kernel
@@ -148,9 +146,7 @@ def _advance(actions: np.ndarray, counts: np.ndarray, placed: np.ndarray, *array
         if at == counts[slot]:
             continue
         packed, total = _packed(slot, counts[slot], arrays[:4]), totals[slot]
-        remote = packed.tasks[at, MAY_OFFLOAD] > 0 and (
-            actions[slot] > 0 or packed.tasks[at, MAY_RUN_LOCALLY] == 0
-        )
+        remote = packed.tasks[at, MAY_OFFLOAD] > 0 and (actions[slot] > 0 or packed.tasks[at, MAY_RUN_LOCALLY] == 0)
         taken[slot, at] = remote
         delay_s, energy_j = serve(packed, at, remote, packed.rules[EDGE_HZ])
         finishes_s[slot, at] = latest_parent(packed.parents, at, finishes_s[slot]) + delay_s

@@ -31,9 +31,7 @@ class UavProblem(Problem):
             np.nan_to_num(graph.idle_w, nan=scenario.idle_w),
             np.sqrt(graph.cycles) if scenario.allocation == "sqrt" else graph.cycles > 0,
         ]).T[self.task_order]  # fmt: skip
-        self.packed = Packed(
-            tasks, self.parents, np.array([getattr(scenario, key) for key in physics.RULES], float)
-        )
+        self.packed = Packed(tasks, self.parents, np.array([getattr(scenario, key) for key in physics.RULES], float))
         self._set_rates(rates_bps)
 
     def at_rates(self, rates_bps: np.ndarray) -> "UavProblem":
@@ -77,11 +75,7 @@ class UavProblem(Problem):
             return self.at_rates(rates_bps), places
         shares_hz = np.nan_to_num(shares_hz)
         if (starved := needs_share & (shares_hz == 0)).any():
-            raise InputError(
-                f"task {self.ids[starved.argmax()]!r} is offloaded with no edge_hz; give all or none"
-            )
+            raise InputError(f"task {self.ids[starved.argmax()]!r} is offloaded with no edge_hz; give all or none")
         if shares_hz.sum() > self.scenario.edge_hz * (1 + 1e-9):
-            raise InputError(
-                f"the shares sum to {shares_hz.sum():g} Hz, over edge_hz ({self.scenario.edge_hz:g})"
-            )
+            raise InputError(f"the shares sum to {shares_hz.sum():g} Hz, over edge_hz ({self.scenario.edge_hz:g})")
         return self.at_rates(rates_bps), replace(places, edge_hz=shares_hz)

@@ -13,7 +13,7 @@ _HUBER_DELTA = 5.0  # squared error as in the paper, but for a failure's rare, h
 
 
 class Steps(NamedTuple):
-    """Padded episodes, as (episodes, steps, ...). `heads` below have `actor_head`, `critics` and `value`."""
+    """Padded episodes, as (episodes, steps, ...). `heads` below have `act` and `values`."""
 
     states: torch.Tensor
     actions: torch.Tensor
@@ -32,35 +32,27 @@ def critic_loss(
     trace: float = 0.0,
 ) -> torch.Tensor:
     """With `trace`, the target is a lambda-return, which leans less on the critics' own estimates."""
-    critics = range(len(heads.critics))
     with torch.no_grad():
-        actions = (target.actor_head(target_states).tanh() + as_tensor(noise, heads)).clamp(-1, 1)
-        values = torch.stack([target.value(one, target_states, actions, steps.context) for one in critics])
+        actions = (target.act(target_states).tanh() + as_tensor(noise, heads)).clamp(-1, 1)
+        values = target.values(target_states, actions, steps.context)
         # The return is cut where the episode explored, or it would be that of the noisy policy.
         kept = trace * of_next_step((actions[..., 0] * steps.actions[..., 0] > 0) * steps.valid)
         bootstrap = (1 - kept) * gamma * of_next_step(values.amin(0) * steps.valid)
         wanted = discounted_sums((steps.rewards + bootstrap) * steps.valid, gamma * kept)
-    errors = [
-        huber_loss(heads.value(one, steps.states, steps.actions, steps.context), wanted, "none", _HUBER_DELTA)
-        for one in critics
-    ]
-    return 2 * (torch.stack(errors) * steps.valid).sum() / steps.valid.sum()
+    estimates = heads.values(steps.states, steps.actions, steps.context)
+    errors = huber_loss(estimates, wanted.expand_as(estimates), "none", _HUBER_DELTA)
+    return 2 * (errors * steps.valid).sum() / steps.valid.sum()
 
 
-def actor_loss(
-    heads: Any, steps: Steps, saturation_penalty: float, inward_gradient: bool = False
-) -> torch.Tensor:
-    """Minus the first critic's value, with a gradient that goes through the action alone."""
-    before_tanh = heads.actor_head(steps.states)
-    probe = before_tanh.detach().tanh().requires_grad_()
-    values = heads.value(0, steps.states.detach(), probe, steps.context)
+def actor_loss(heads: Any, steps: Steps, saturation_penalty: float, critics: int = 1) -> torch.Tensor:
+    """Minus the mean value of the first `critics`, with a gradient that goes through the action alone."""
+    before_tanh = heads.act(steps.states)
+    actions = before_tanh.tanh()
+    probe, states = actions.detach().requires_grad_(), steps.states.detach()
+    values = heads.values(states, probe, steps.context)[:critics].mean(0)
     (slopes,) = torch.autograd.grad(values.sum(), probe)
-    # tanh's own slope, 1 - a^2, also stops a saturated action from coming back. The inward one does not.
-    passed = 1 - probe.detach() * (slopes.sign() if inward_gradient else probe.detach())
-    gain = values.detach() + (slopes * passed * (before_tanh - before_tanh.detach())).sum(-1)
-    return (
-        (saturation_penalty * before_tanh.square().sum(-1) - gain) * steps.valid
-    ).sum() / steps.valid.sum()
+    gain = values.detach() + (slopes * (actions - actions.detach())).sum(-1)
+    return ((saturation_penalty * before_tanh.square().sum(-1) - gain) * steps.valid).sum() / steps.valid.sum()
 
 
 def of_next_step(values: torch.Tensor) -> torch.Tensor:

@@ -75,9 +75,7 @@ class InnerLearner(TorchLearner):
     def seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**62, size=count).tolist()
 
-    def compute_loss_for_module(
-        self, *, module_id: str, config: Any, batch: dict, fwd_out: dict
-    ) -> torch.Tensor:
+    def compute_loss_for_module(self, *, module_id: str, config: Any, batch: dict, fwd_out: dict) -> torch.Tensor:
         losses = self.losses(batch["batch"], fwd_out["outputs"])
         for name, loss in losses.items():
             self.logged[f"{name}_loss"].append(loss.item())
@@ -100,9 +98,7 @@ class InnerLearner(TorchLearner):
         sums, counts = [torch.zeros_like(weight) for weight in self.weights], np.zeros(len(self.weights))
         for batch in self.batches(family):
             wrapped = {DEFAULT_MODULE_ID: {"batch": batch, "inputs": self.inputs_of(batch)}}
-            self.compute_gradients(
-                self.compute_losses(fwd_out=self.module.forward_train(wrapped), batch=wrapped)
-            )
+            self.compute_gradients(self.compute_losses(fwd_out=self.module.forward_train(wrapped), batch=wrapped))
             if self.settings.gradient_clip:
                 torch.nn.utils.clip_grad_norm_(self.weights, self.settings.gradient_clip, foreach=True)
             for index, weight in enumerate(self.weights):

@@ -63,19 +63,13 @@ class DtosLearner(InnerLearner):
         devices = self.network.settings.devices
         flips = np.zeros((1, devices), bool)
         if self.settings.explore_flips:
-            flips = np.vstack(
-                [flips, np.eye(devices, dtype=bool)[self.rng.permutation(devices)[:_MOST_FLIPS]]]
-            )
+            flips = np.vstack([flips, np.eye(devices, dtype=bool)[self.rng.permutation(devices)[:_MOST_FLIPS]]])
         each = self.network.settings.networks * len(flips)
         env = family.env(rounds * each)
-        problems = env.reset(seed=[seed for seed in self.seeds(rounds) for _ in range(each)])[1]["problem"][
-            ::each
-        ]
+        problems = env.reset(seed=[seed for seed in self.seeds(rounds) for _ in range(each)])[1]["problem"][::each]
         inputs = self.network.inputs(problems)
         candidates = (self.network.proposals(inputs)[:, :, None] ^ flips).reshape(rounds, each, devices)
-        candidates = np.array(
-            [one.honouring_pins(own) for one, own in zip(problems, candidates, strict=True)]
-        )
+        candidates = np.array([one.honouring_pins(own) for one, own in zip(problems, candidates, strict=True)])
         costs = -np.sum([env.step(candidates[..., device].ravel())[1] for device in range(devices)], 0)
         self.env_steps += candidates.size
         costs = costs.reshape(rounds, each)
@@ -101,12 +95,8 @@ class DtosLearner(InnerLearner):
         return batch["inputs"]
 
     def losses(self, batch: dict[str, Any], outputs: torch.Tensor) -> dict[str, torch.Tensor]:
-        losses = {
-            "decision": binary_cross_entropy_with_logits(outputs, batch["offload"].float().expand_as(outputs))
-        }
+        losses = {"decision": binary_cross_entropy_with_logits(outputs, batch["offload"].float().expand_as(outputs))}
         if (steps := batch.get("allocation")) and steps.valid.any():
-            losses["critic"] = critic_loss(
-                self.allocator, self.target, steps, steps.states, _ALLOCATION_GAMMA
-            )
+            losses["critic"] = critic_loss(self.allocator, self.target, steps, steps.states, _ALLOCATION_GAMMA)
             losses["actor"] = actor_loss(self.allocator, steps, 1e-3)
         return losses

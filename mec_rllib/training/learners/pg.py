@@ -41,9 +41,7 @@ class PgLearner(InnerLearner):
                 yield self.roll_out(family, self.seeds(settings.imitated_graphs), self._teacher)
             else:
                 graphs = self.seeds(max(settings.rollouts // settings.plans_per_graph, 1))
-                yield self.roll_out(
-                    family, [seed for seed in graphs for _ in range(settings.plans_per_graph)]
-                )
+                yield self.roll_out(family, [seed for seed in graphs for _ in range(settings.plans_per_graph)])
 
     def losses(self, batch: Trajectories, outputs: torch.Tensor) -> dict[str, torch.Tensor]:
         log_probability, entropy = self.network.likelihood(outputs, batch)
@@ -70,6 +68,4 @@ class PgLearner(InnerLearner):
         best = exact(problem, self.settings.teacher_budget_nodes)
         if not best.proven:
             best = search(problem, 0, 150 * len(problem), best, reorder=False)
-        return np.array(
-            [best.offload, np.rint(problem.timeline(best)["charge_s"] / CHARGE_STEP_S)], np.int64
-        ).T
+        return np.array([best.offload, np.rint(problem.timeline(best)["charge_s"] / CHARGE_STEP_S)], np.int64).T

@@ -30,9 +30,7 @@ class PpoLearner(InnerLearner):
             states = self.network(pool)
             old = self.network.likelihood(states, pool).log_probability
             values = self.network.critic(states)[..., 0] * pool.valid
-        advantages = discounted_sums(
-            learning_rewards(pool) + of_next_step(values) - values, self.settings.gae_lambda
-        )
+        advantages = discounted_sums(learning_rewards(pool) + of_next_step(values) - values, self.settings.gae_lambda)
         order, size = self.rng.permutation(len(values)), self.settings.trajectories
         for update in range(self.settings.updates):
             episodes = np.roll(order, -update * size)[:size]

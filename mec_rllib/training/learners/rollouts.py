@@ -21,9 +21,7 @@ def roll_out(
         actions, choices = act(position, observations)
         seen, unpaid = observations, infos.get("unpaid_bound", 0.0)
         observations, rewards, _, _, infos = env.step(actions)
-        steps.append(
-            (seen, choices, rewards, np.zeros(len(counts)) + unpaid - infos.get("unpaid_bound", 0.0))
-        )
+        steps.append((seen, choices, rewards, np.zeros(len(counts)) + unpaid - infos.get("unpaid_bound", 0.0)))
     valid = np.arange(counts.max()) < counts[:, None]
     seen, choices, rewards, falls = (np.stack(column, 1) for column in zip(*steps, strict=True))
     return Trajectories(problems, *map(tensor, (seen, choices, rewards * valid, falls * valid, valid)))

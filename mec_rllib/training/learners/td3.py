@@ -25,7 +25,7 @@ class Td3Settings(LearnerSettings):
     trace: Fraction = 0.8
     critic_owns_trunk: bool = True
     saturation_penalty: Number = 1e-3
-    inward_gradient: bool = True
+    actor_reads_both_critics: bool = True
     critic_warmup_steps: Whole = 0
 
 
@@ -60,6 +60,6 @@ class Td3Learner(InnerLearner):
         if self.is_actors_turn and self.step >= settings.critic_warmup_steps:
             steps = steps._replace(states=outputs.detach() if settings.critic_owns_trunk else outputs)
             losses["actor"] = actor_loss(
-                self.network, steps, settings.saturation_penalty, settings.inward_gradient
+                self.network, steps, settings.saturation_penalty, 1 + settings.actor_reads_both_critics
             )
         return losses

@@ -1,0 +1,47 @@
+BIN := .venv/bin
+MEC := $(BIN)/mec-rllib
+OUT ?= runs/$(shell date +%Y%m%d-%H%M%S)
+OUT := $(OUT)
+KERNELS := $(shell grep -rlE '^@(kernel|inlined)' mec_rllib --include='*.py')
+
+.PHONY: install run test lint benchmark
+
+install: .venv/.installed .venv/.compiled
+
+.venv/.installed: pyproject.toml constraints.txt
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# Numba's cache does not notice a change in a function that a kernel calls from another file.
+.venv/.compiled: $(KERNELS) | .venv/.installed
+	find mec_rllib -name '*.nb[ic]' -delete
+	$(MEC) plan face-recognition > /dev/null
+	touch $@
+
+# Meta-train, adapt to each of the paper's test families (name:tasks:width:density), and compare on a new draw.
+run: install
+	$(MEC) train mtd3co --out $(OUT)/meta $(TRAIN_OPTIONS)
+	@set -e; for family in sparse:20:0.8:0.4 wide:20:0.9:0.6 n30:30:0.6:0.6; do \
+	  IFS=:; set -- $$family; unset IFS; \
+	  printf '\n%s: %s tasks, width %s, density %s\n' $$1 $$2 $$3 $$4; \
+	  $(MEC) generate $(OUT)/$$1/seen --tasks $$2 --width $$3 --density $$4 --count 100 --seed 1 > /dev/null; \
+	  $(MEC) generate $(OUT)/$$1/unseen --tasks $$2 --width $$3 --density $$4 --count 100 --seed 2 > /dev/null; \
+	  $(MEC) adapt $(OUT)/meta $(OUT)/$$1/seen --iterations 5 --out $(OUT)/$$1/adapted; \
+	  $(MEC) evaluate $(OUT)/$$1/unseen --out $(OUT)/$$1/comparison --solver greedy --solver heft --solver lookahead \
+	    --solver meta-policy=$(OUT)/meta --solver adapted=$(OUT)/$$1/adapted --solver exact --solver search; \
+	done
+	@$(MEC) plan $(OUT)/sparse/unseen/graph-000.json --solver $(OUT)/sparse/adapted --plot $(OUT)/gantt.png > /dev/null
+	@printf '\nThe learning curve is %s, and a plan is drawn in %s.\n' $(OUT)/meta/curve.png $(OUT)/gantt.png
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: install
+	$(BIN)/python -m benchmarks

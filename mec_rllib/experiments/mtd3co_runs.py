@@ -1,0 +1,219 @@
+"""The runs behind MTD3CO's figures, and behind what its paper only asserts."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from mec_rllib.evaluation.comparison import Row, compare, run_solvers
+from mec_rllib.experiments.study import Study, tagged, where
+from mec_rllib.graphs.generator import ApplicationGenerator, GeneratedGraphs
+from mec_rllib.policies.policy import Policy, build_network
+from mec_rllib.solvers import Solver, named_solver
+from mec_rllib.systems import load_scenario, make_problems
+from mec_rllib.systems.base import Problem
+from mec_rllib.training.adaptation import Adaptation, adaptation_settings
+
+
+class Setting(NamedTuple):
+    """A family that no run was trained on. A policy adapts on one draw of it and is measured on another."""
+
+    generator: dict[str, Any]
+    changes: dict[str, Any] = {}  # noqa: RUF012
+    scenario: str = "device-edge"
+
+
+_SPARSE = {"tasks": 20, "width": 0.8, "density": 0.4}
+TEST_FAMILIES = {
+    "sparse": Setting(_SPARSE),
+    "wide": Setting({"tasks": 20, "width": 0.9, "density": 0.6}),
+    "n30": Setting({"tasks": 30, "width": 0.6, "density": 0.6}),
+}
+LOW_BATTERY = Setting(_SPARSE, scenario="low-battery")
+# Each start's learning rate is chosen on the first set, and reported once on the second.
+TUNING_SHIFTS = {
+    "4 Mbit/s": Setting({}, {"uplink_bps": 4e6, "downlink_bps": 4e6}),
+    "φ = 0.8": Setting({}, {"phi": 0.8}),
+    "small tasks": Setting({"cycles": [5e6, 4e7], "computing_share": [0.4, 0.7]}),
+}
+TEST_SHIFTS = {
+    "2 Mbit/s": Setting({}, {"uplink_bps": 2e6, "downlink_bps": 2e6}),
+    "20 Mbit/s": Setting({}, {"uplink_bps": 2e7, "downlink_bps": 2e7}),
+    "φ = 0.1": Setting({}, {"phi": 0.1}),
+    "more data": Setting({"computing_share": [0.3, 0.6], "upload_bytes": [5e3, 2e5]}),
+}
+STARTS = ("meta", "pooled", "scratch")
+LEARNING_RATES = (1e-4, 5e-4, 2.5e-3)
+ITERATIONS = (0, 1, 2, 3, 5, 10, 15, 20)
+FEW_ITERATIONS = 5
+BASELINES = ("heft", "greedy", "lookahead", "exact")
+ABLATION_BUDGET = 1 / 4  # of the outer steps
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "all additions": {},
+    "heads do not see the step": {"network.heads_see_step": False},
+    "plain critics": {"network.linear_critic": False},
+    "no shaped reward": {"learner.shaped_reward": False},
+    "no bound features": {"network.bound_features": False},
+    "no scaling": {"network.scale_by_instance": False},
+    "few large outer steps": {"meta.families_per_step": 10},
+    "no penalty, actor trains trunk": {"learner.saturation_penalty": 0, "learner.critic_owns_trunk": False},
+    "actor ignores the advantage": {"network.actor_reads_advantage": False},
+    "one-step targets": {"learner.trace": 0},
+}
+_ADAPTING_SEED, _MEASURING_SEED = (3, 0), (3, 1)  # apart from every training, validation and `generate` seed
+
+
+def iterations_of(quick: bool) -> tuple[int, ...]:
+    return (0, 1, 2) if quick else ITERATIONS
+
+
+def _graphs(setting: Setting, seed: tuple[int, ...], quick: bool) -> list:
+    return GeneratedGraphs(ApplicationGenerator.parse(setting.generator), 10 if quick else 100, seed)[:]
+
+
+def _problems(setting: Setting, quick: bool) -> list[Problem]:
+    return make_problems(_graphs(setting, _MEASURING_SEED, quick), load_scenario(setting.scenario, **setting.changes))
+
+
+def _adapted(
+    label: str,
+    settings: dict[str, Setting],
+    iterations: tuple[int, ...],
+    changes: dict,
+    quick: bool,
+    policy: Policy,
+    seed: int,
+) -> list[Row]:
+    """Each iteration as it was, with no choosing of the best."""
+    rows = []
+    for name, setting in settings.items():
+        overrides = {"scenario": setting.scenario, "seed": seed, **setting.changes, **changes}
+        adaptation = Adaptation(policy, _graphs(setting, _ADAPTING_SEED, quick), adaptation_settings(policy, overrides))
+        problems, solvers = _problems(setting, quick), {label: [adaptation.policy.solver(label)]}
+        for iteration, _ in enumerate(islice(adaptation.iterations(), max(iterations) + 1)):
+            if iteration in iterations:
+                rows += tagged(run_solvers(problems, solvers), setting=name, iteration=iteration)
+    return rows
+
+
+def _from_starts(
+    rates: dict[str, tuple[float, ...]],
+    settings: dict[str, Setting],
+    iterations: tuple,
+    quick: bool,
+    policy: Policy,
+    seed: int,
+) -> list[Row]:
+    rows = []
+    for start, learning_rates in rates.items():
+        torch.manual_seed(seed)
+        begun = replace(policy, network=build_network(policy.card.network)) if start == "scratch" else policy
+        for rate in learning_rates:
+            rows += tagged(
+                _adapted(start, settings, iterations, {"learner.inner_lr": rate}, quick, begun, seed), rate=rate
+            )
+    return rows
+
+
+def _with_sgd(iterations: tuple[int, ...], quick: bool, policy: Policy, seed: int) -> list[Row]:
+    changes = {"learner.optimizer": "sgd", "learner.inner_lr": 5e-4}
+    return _adapted("mtd3co, adapted by SGD", TEST_FAMILIES, iterations, changes, quick, policy, seed)
+
+
+def _charging(label: str, quick: bool, policy: Policy, seed: int) -> list[Row]:
+    learned = policy.solver(label)
+    solvers = {label: [learned]}
+    if policy.network.settings.charging == "learned":
+        plain = Solver("", lambda *batch: [replace(one, charge_steps=None) for one in learned.decide(*batch)])
+        solvers["its places, just enough"] = [plain]
+    return tagged(run_solvers(_problems(LOW_BATTERY, quick), solvers), setting="low-battery")
+
+
+def _with_budget(settings: dict[str, Any], share: float) -> dict[str, Any]:
+    iterations = max(round(settings["iterations"] * share), 1)
+    return {
+        "iterations": iterations,
+        "meta.decay_steps": iterations * settings["meta"]["steps_per_iteration"],
+        "learner.critic_warmup_steps": round(settings["learner"]["critic_warmup_steps"] * share),
+    }
+
+
+def run(study: Study) -> list[Row]:
+    quick, own, iterations = study.quick, study.overrides, iterations_of(study.quick)
+    settings = study.configured(study.config, own).settings
+    network, learner, meta = settings["network"], settings["learner"], settings["meta"]
+    sizes = {f"network.{key}": network[key] for key in ("units", "layers")}
+    # PPO gets the same network, graphs, episodes and gradient steps, and its one family is all of them.
+    drl = sizes | {key: settings[key] for key in ("iterations", "families", "size_jitter")}
+    drl |= {f"meta.{key}": meta[key] for key in ("steps_per_iteration", "decay_steps")}
+    drl |= {f"learner.{key}": learner[key] * meta["families_per_step"] for key in ("rollouts", "updates")}
+    drl |= {"learner.trajectories": learner["trajectories"], "network.head_units": network["head_units"]}
+    # The paper's learner gets half as many gradient steps, each much dearer, at 60 to an outer step.
+    paper_steps = (
+        settings["iterations"] * meta["steps_per_iteration"] * meta["families_per_step"] * learner["updates"] // 120
+    )
+    paper = sizes | {"iterations": max(paper_steps, 1), "network.head_units": [network["units"]], "eval_every": 3}
+    pooled = own | {"learner.inner_lr": 0}
+
+    def adapted(label: str, measured: tuple[int, ...] = iterations) -> Any:
+        return partial(_adapted, label, TEST_FAMILIES, measured, {}, quick)
+
+    def shifted(rates: dict, shifts: dict, measured: tuple) -> dict:
+        def from_(*starts: str) -> Any:
+            return partial(_from_starts, {start: rates[start] for start in starts}, shifts, measured, quick)
+
+        return {
+            "mtd3co": (study.config, own, from_("meta", "scratch")),
+            "pooled": (study.config, pooled, from_("pooled")),
+        }
+
+    low_battery = own | {"scenario": "low-battery"}
+    rows = study.run("families", {
+        "mtd3co": (study.config, own, adapted("mtd3co")),
+        "learned-charging": (study.config, low_battery, partial(_charging, "learned charging", quick)),
+        "drl": ("drl", drl, adapted("drl")),
+        "just-enough-charging": (
+            study.config, low_battery | {"network.charging": "just-enough"},
+            partial(_charging, "trained with just enough", quick),
+        ),
+        "mtd3co-paper": ("mtd3co-paper", paper, adapted("mtd3co-paper")),
+    })  # fmt: skip
+    few = (min(FEW_ITERATIONS, iterations[-1]),)
+    tuning = study.run(
+        "tuning", shifted(dict.fromkeys(STARTS, LEARNING_RATES[: 1 if quick else None]), TUNING_SHIFTS, few)
+    )
+    rates = {start: (_best_rate(where(tuning, solver=start)),) for start in STARTS}
+    rows += study.run("shifts", shifted(rates, TEST_SHIFTS, iterations))
+    if study.ablations:
+        runs = {"mtd3co": (study.config, own, partial(_with_sgd, iterations[-1:], quick))}
+        for index, (name, changes) in enumerate(ABLATIONS.items()):
+            share = (
+                ABLATION_BUDGET
+                * meta["families_per_step"]
+                / changes.get("meta.families_per_step", meta["families_per_step"])
+            )
+            runs[f"ablation-{index}"] = (
+                study.config,
+                own | _with_budget(settings, share) | changes,
+                adapted(name, (0,)),
+            )
+        rows += study.run("ablations", runs)
+    for name, setting in (TEST_FAMILIES | TEST_SHIFTS | {"low-battery": LOW_BATTERY}).items():
+        names = (*BASELINES, "search") if name == "low-battery" else BASELINES
+        rows += tagged(
+            run_solvers(_problems(setting, quick), {one: [named_solver(one)] for one in names}), setting=name
+        )
+    return rows
+
+
+def _best_rate(rows: list[Row]) -> float:
+    def mean_log_cost(rate: float) -> float:
+        costs = [
+            compare(where(rows, rate=rate, setting=name), intervals=False).summary[0]["cost"] for name in TUNING_SHIFTS
+        ]
+        return float(np.log(costs).mean())
+
+    return min(dict.fromkeys(row["rate"] for row in rows), key=mean_log_cost)

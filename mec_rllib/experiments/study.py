@@ -1,0 +1,98 @@
+"""What both reproductions share: their trials, and the rows that those leave."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mec_rllib.evaluation.comparison import Row, compare
+from mec_rllib.evaluation.intervals import mean_interval
+from mec_rllib.experiments.trials import require_visible, run_trials
+from mec_rllib.output import write_file
+from mec_rllib.policies.policy import Policy, load_policy
+from mec_rllib.training.configs import configure, smoke_overrides
+from mec_rllib.training.families import Inputs
+from mec_rllib.training.run import train
+from mec_rllib.training.run_folder import RunFolder
+from mec_rllib.training.settings import read_settings
+
+# Given a trained policy and its run's seed, `run_solvers` rows tagged with the experiment they belong to.
+Measure = Callable[[Policy, int], list[Row]]
+
+
+@dataclass(frozen=True)
+class Study:
+    out: Path
+    config: str
+    seeds: tuple[int, ...]
+    overrides: dict[str, Any]
+    quick: bool
+    ablations: bool
+    progress: Callable[..., Any] = field(repr=False)
+
+    def configured(self, config: str, changes: Mapping[str, Any], inputs: Inputs | None = None) -> Any:
+        settings = read_settings(config, {**changes, "actors": 0})
+        if self.quick:
+            settings = read_settings(settings.model_dump(mode="json"), smoke_overrides(settings))
+        return configure(settings, inputs or Inputs())
+
+    def folder(self, name: str, seed: int) -> Path:
+        return self.out / "runs" / name / f"seed{seed}"
+
+    def run(self, stage: str, runs: Mapping[str, tuple[str, Mapping[str, Any], Measure]]) -> list[Row]:
+        """Train each (config, changes) with each seed unless that is done, measure it, and gather the rows."""
+        inputs, trials, files = Inputs(), [], []
+        for name, (config, changes, measure) in runs.items():
+            for seed in self.seeds:
+                files.append(self.folder(name, seed) / f"{stage}.json")
+                if not files[-1].exists():
+                    configured = self.configured(config, {**changes, "seed": seed}, inputs)
+                    trials.append(partial(_trial, configured, measure, self.out, files[-1]))
+        self.progress(description=stage, total=len(files), completed=len(files) - len(trials))
+        run_trials(trials, partial(self.progress, advance=1))
+        return [row for file in files for row in json.loads(file.read_bytes())]
+
+    def curve(self, name: str, key: str, x: str, per_iteration: int = 1) -> list[Row]:
+        """A column of metrics.csv, averaged over the seeds."""
+        runs = [[row for row in RunFolder(self.folder(name, seed)).metrics() if row.get(key)] for seed in self.seeds]
+        points = []
+        for rows in zip(*runs, strict=False):
+            values = np.array([[float(row[key])] for row in rows])
+            place = {"solver": name, x: int(rows[0]["iteration"]) * per_iteration}
+            points.append(place | {key: float(values.mean()), f"{key}_interval": mean_interval(values)})
+        return points
+
+
+def _trial(config: Any, measure: Measure, out: Path, file: Path) -> None:
+    require_visible(out)
+    checkpoint = RunFolder(file.parent).last_checkpoint()
+    if not (
+        checkpoint and int(checkpoint.name) == config.settings["iterations"] and (file.parent / "curve.png").exists()
+    ):
+        train(config, file.parent, resume=True)
+    seed = config.settings["seed"]
+    write_file(file, json.dumps([row | {"run": f"seed{seed}"} for row in measure(load_policy(file.parent), seed)]))
+
+
+def where(rows: Iterable[Row], **tags: Any) -> list[Row]:
+    """The rows with these tags. A row without a tag, such as a baseline's iteration, has every value of it."""
+    return [row for row in rows if all(row.get(key, value) == value for key, value in tags.items())]
+
+
+def among(rows: Iterable[Row], solvers: Sequence[str]) -> list[Row]:
+    """The rows of these solvers, in their order."""
+    return sorted((row for row in rows if row["solver"] in solvers), key=lambda row: solvers.index(row["solver"]))
+
+
+def tagged(rows: Iterable[Row], **tags: Any) -> list[Row]:
+    return [row | tags for row in rows]
+
+
+def versus(rows: list[Row], solver: str, baseline: str, measure: str = "cost") -> Row:
+    """`compare`'s row for `solver`, paired with `baseline` on `measure`."""
+    pair = [row | {"cost": row[measure]} for row in rows if row["solver"] in (solver, baseline)]
+    return compare(pair, baseline)[solver]

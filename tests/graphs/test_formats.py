@@ -1,0 +1,209 @@
+"""Each format, from small files with the quirks of the published ones."""
+
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mec_rllib as mec
+from mec_rllib.graphs import task_graph
+from mec_rllib.inputs import files
+from tests.strategies import graphs
+
+A = {"id": "a", "cycles": 3e9, "upload_bytes": 0, "download_bytes": 1500}
+B = {"id": "b", "cycles": 7.5e8, "upload_bytes": 1500, "download_bytes": 0}
+EDGE = [{"source": "a", "target": "b"}]
+
+
+def wf14(size="sizeInBytes", tasks="tasks", runtime="runtimeInSeconds"):
+    first = {"name": "a", "id": "1", runtime: 2, "files": [{"link": "output", size: 1500}], "children": ["b"]}
+    second = {"name": "b", "id": "2", runtime: 0.5, "files": [{"link": "input", size: 1500}], "parents": ["a"]}
+    return json.dumps({"workflow": {tasks: [first, second]}})
+
+
+WF15 = {
+    "specification": {
+        "tasks": [
+            {"id": "a", "name": "same", "children": ["b"], "parents": [], "outputFiles": ["f", "g"]},
+            {"id": "b", "name": "same", "children": [], "parents": ["a"], "inputFiles": ["f", "g"]},
+        ],
+        "files": [{"id": "f", "sizeInBytes": 1000}, {"id": "g", "sizeInBytes": 500}],
+    },
+    "execution": {"tasks": [{"id": "b", "runtimeInSeconds": 0.5}, {"id": "a", "runtimeInSeconds": 2}]},
+}
+DAX = """<?xml version="1.0"?><adag xmlns="http://pegasus.isi.edu/schema/DAX" childCount="7">
+<job id="a" runtime="2"><uses file="f" link="output" size="1500"/></job>
+<job id="b"><profile namespace="pegasus" key="runtime">0.5</profile><uses name="f" link="input" size="1500"/></job>
+<child ref="b"><parent ref="a"/></child></adag>"""
+GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="w" for="node" attr.name="Work"><default>2</default></key><key id="d" for="edge" attr.name="data"/>
+<graph edgedefault="directed"><node id="a"/><node id="b"><data key="w">0.5</data></node>
+<edge source="a" target="b"><data key="d">1.5</data></edge></graph></graphml>"""
+DAGBENCH = {
+    "tasks": [{"name": "a", "cost": 2000}, {"name": "b", "cost": 500}],
+    "dependencies": [EDGE[0] | {"size": 1500}],
+}
+LINKS = {"nodes": [{"id": "a", "comp": 2}, {"id": "b", "comp": 0.5}], "links": [EDGE[0] | {"size": 1500}]}
+NAMED = {"work_unit": "s", "data_unit": "B"}
+# Every one of these is the graph A -> B.
+SAME = {
+    "native.json": (json.dumps({"directed": True, "nodes": [A, B], "edges": EDGE * 2}), {}),
+    "UPPER.JSON": ("\ufeff" + json.dumps({"Nodes": [{k.upper(): str(v) for k, v in A.items()}, B], "EDGES": EDGE}), {}),
+    "links.json": (json.dumps(LINKS), NAMED | {"work_attribute": "comp", "data_attribute": "size"}),
+    "wf15.json": (json.dumps({"workflow": WF15}), {}),
+    "wf14.json": (wf14(), {}),
+    "wf13.json": (wf14("size", "tasks", "runtime"), {"data_unit": "B"}),
+    "wf12.json": (wf14("size", "jobs", "runtime"), {"data_unit": "B"}),
+    "dagbench.json": (json.dumps({"task_graph": DAGBENCH, "network": {"nodes": []}}), NAMED | {"work_unit": "ms"}),
+    "daggen.dot": ('// made by hand\r\ndigraph G {\r\n a [size="3e9", alpha="0.1"]\r\n a -> b [size ="1500"]\r\n b [size="7.5e8"]\r\n}', {}),
+    "dax.xml": (DAX, {}),
+    "graph.xml": (GRAPHML, {"work_attribute": "work", "work_unit": "s", "data_attribute": "data", "data_unit": "kB"}),
+    "plain.csv": ("id,cycles,upload,download,parents\na,3e9,0,1500,\nb,750000000,1500,0,a\n", {}),
+    "excel.csv": ("\ufeffMy tasks;;;;\r\n;;;;\r\nID;Cycles;Upload (kB);Download (kB);Parents\r\na;3,00E+09;0;1,5;\r\n\r\nb;750.000.000;1,500;0;a\r\n", {}),
+    "tabs.txt": ("id\tcycles\tupload\tdownload\tparents\na\t3,000,000,000\t0\t1,500\nb\t7.5e8\t1 500\t0\ta", {"format": "csv"}),
+}  # fmt: skip
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(name, text, **options):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return mec.load_graph(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_every_format_gives_the_same_graph(load, name):
+    graph = load(name, SAME[name][0], **SAME[name][1])
+    assert (graph.tasks(), graph.dependencies()) == ([A, B], [("a", "b")])
+
+
+def test_simgrids_ends_and_sizes(load):
+    graph = load("g.dot", 'digraph { 0 [size="5"]; 1 [size="7"]; root->0 [size="9"]; 0->1 [size="-1"]; 1->end }')
+    assert graph.ids == ("0", "1", "root", "end")
+    assert (graph.cycles.tolist(), graph.upload_bytes.tolist()) == ([5, 7, 0, 0], [9, 0, 0, 0])
+
+
+def test_mrlcos_dot_needs_cycles_per_byte(load):
+    text = 'digraph G { 1 [size="10", expect_size="3"] 1 -> 2 1 -> 2 2 [size="20", expect_size="6"] }'
+    graph = load("g.gv", text, cycles_per_byte=4)
+    assert graph.tasks()[1] == {"id": "2", "cycles": 80, "upload_bytes": 20, "download_bytes": 6}
+    assert len(graph.edges) == 1
+    with pytest.raises(mec.InputError, match="cycles_per_byte"):
+        load("g.gv", text)
+
+
+def test_stg_with_and_without_communication_costs(load):
+    plain = load("a.stg", " 1\n 0 0 0\n 1 4 1 0\n 2 0 1 1\n# the end", work_unit="ms", reference_hz="1 GHz")
+    costed = load("b.stg", "1\n0 0 0\n1 4 1\n 0 3\n2 0 1\n 1 5\n", work_unit="Mcycles", data_unit="kB")
+    assert plain.cycles.tolist() == costed.cycles.tolist() == [0, 4e6, 0]
+    assert plain.dependencies() == costed.dependencies() == [("0", "1"), ("1", "2")]
+    assert (costed.upload_bytes[1], costed.download_bytes[1]) == (3000, 5000)
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [("links.json", "--work-attribute"), ("dagbench.json", "--work-unit"), ("wf13.json", "--data-unit")],
+)
+def test_no_unit_or_size_is_guessed(load, name, option):
+    with pytest.raises(mec.InputError, match=option):
+        mec.solve(load(name, SAME[name][0]), solver="heft")
+    drawn = [load(name, SAME[name][0], draw_missing=True, seed=seed) for seed in (1, 1, 2)]
+    assert drawn[0].tasks() == drawn[1].tasks() != drawn[2].tasks()
+
+
+def native(*nodes, edges=()):
+    return json.dumps({"nodes": nodes, "edges": [{"source": a, "target": b} for a, b in edges]})
+
+
+BAD = [
+    ("g.json", native(A, B, B | {"id": "c"}, edges=["ab", "bc", "cb"]), "cycle: (b -> c -> b|c -> b -> c)"),
+    ("g.json", native(A, edges=["aa"]), "cycle: a -> a"),
+    ("g.json", native(A, edges=["ax"]), "unknown task 'x'"),
+    ("g.json", native(A | {"id": 7}, B | {"id": "7"}), "'7' is repeated"),
+    ("g.json", native(A | {"cycles": -1}), "task 'a': cycles: -1 is negative; --clamp-negative"),
+    ("g.json", native(A | {"cycles": float("nan")}), "task 'a': cycles: nan"),
+    ("g.json", native(A | {"cycles": True}), "expected a number"),
+    ("g.json", native(A | {"max_delay": 1}), "did you mean 'max_delay_s'"),
+    ("g.json", native(A | {"pinned": "local"}), "did you mean 'pin'"),
+    ("g.json", native(A | {"pin": "cloud"}), "unknown pin"),
+    ("g.json", native(), "no tasks"),
+    ("g.json", '{"nodes": [], "egdes": []}', "did you mean 'edges'"),
+    ("g.json", '{"directed": false}', "undirected"),
+    ("g.json", '{"nodes": [], "nodes": []}', "given twice"),
+    ("g.json", '{"nodes": [\n}', "line 2"),
+    ("g.json", "[" * 100 + "]" * 100, "nested deeper"),
+    ("g.json", "[" * 100_000, "nested deeper"),
+    ("g.dot", "digraph {\n a -> ;\n}", "line 2"),
+    ("g.dot", "digraph { a [size=4e7] }", "not valid DOT"),
+    ("g.dot", "digraph {" + "{" * 100, "nested deeper"),
+    ("g.dot", "digraph { {%s} -> {%s} }" % (" ".join(f"a{i}" for i in range(1100)), " ".join(f"b{i}" for i in range(1100))), "limit of 1,000,000"),  # noqa: UP031
+    ("g.xml", DAX.replace('runtime="2"', 'runtime="-2"'), "task 'a': runtime: -2 is negative"),
+    ("g.xml", '<!DOCTYPE adag [<!ENTITY e SYSTEM "g.xml">]><adag>&e;</adag>', "entities"),
+    ("g.xml", "<adag>" + "<a>" * 100, "nested deeper"),
+    ("g.graphml", GRAPHML.replace('target="b"', 'target="z"'), "unknown task 'z'"),
+    ("g.stg", "5\n0 0 0\n", "says 5 tasks"),
+    ("g.csv", "id;cycles;upload;download;parents\na;1.500;1;1;\n", "line 2, column 'cycles': '1.500' could be"),
+    ("g.csv", "id,cycles,upload,download,parents\nc,1,1,1,a,b\n", "put quotes"),
+    ("g.csv", "id,cycles,upload,download,parnets\na,1,1,1,\n", "did you mean 'parents'"),
+    ("g.csv", "id,cycles\né,1".encode("latin-1"), "line 2 is not UTF-8"),
+    ("g.docx", "", "pass --format"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "text", "cause"), BAD, ids=[case[2] for case in BAD])
+def test_bad_file(load, capfd, name, text, cause):
+    with pytest.raises(mec.InputError, match=f"{name}: .*{cause}"):
+        load(name, text)
+    assert capfd.readouterr().err == ""
+
+
+def test_clamping_is_for_each_file_of_a_task(load):
+    text = DAX.replace('<uses file="f"', '<uses link="output" size="-900"/><uses file="f"')
+    assert load("g.xml", text, clamp_negative=True).download_bytes[0] == 1500
+
+
+@pytest.mark.parametrize(("module", "limit"), [(task_graph, "MAX_TASKS"), (files, "MAX_VALUES")])
+@pytest.mark.parametrize("name", ["native.json", "daggen.dot", "dax.xml", "plain.csv"])
+def test_limits(load, monkeypatch, module, limit, name):
+    monkeypatch.setattr(module, limit, 1)
+    with pytest.raises(mec.InputError, match="over the limit"):
+        load(name, SAME[name][0])
+
+
+names = st.text(st.characters(exclude_categories=["Cs", "Cc", "Cn"]), min_size=1, max_size=6) | st.sampled_from(
+    ["a\\", '"', "%1", "<b>", "&#38;", "node", "a -> b", "two\nlines", " ", "=1+1", "//", "1.0"]
+)
+
+
+@pytest.mark.parametrize("suffix", [".json", ".dot", ".graphml"])
+@given(graph=graphs, ids=st.lists(names, min_size=9, max_size=9, unique=True))
+def test_round_trip(tmp_path_factory, suffix, graph, ids):
+    graph = mec.load_graph(nx.relabel_nodes(graph.to_networkx(), dict(zip(graph.ids, ids, strict=False))))
+    mec.save_graph(graph, path := tmp_path_factory.mktemp("round") / f"g{suffix}")
+    again = mec.load_graph(path)
+    assert again.tasks() == graph.tasks() and sorted(again.dependencies()) == sorted(graph.dependencies())
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_mangled_file_is_planned_or_clearly_refused(load, name):
+    rng, (text, options), refused = np.random.default_rng(0), SAME[name], 0
+    pieces = [b"", b"null", b"[]", b"{}", b"-1", b"1e999", b'"', b",", b"\n", b"\0", b"\xff", b"<", b"true", b"a"]
+    for _ in range(150):
+        content, at = text.encode(), rng.integers(len(text))
+        try:
+            mangled = content[:at] + pieces[rng.integers(len(pieces))] + content[at + rng.integers(6) :]
+            assert np.isfinite(mec.solve(load(name, mangled, **options), solver="heft").cost)
+        except mec.InputError:
+            refused += 1
+    assert refused
+
+
+def test_networkx_graphs_are_accepted():
+    graph = nx.DiGraph([(1, 2)])
+    nx.set_node_attributes(graph, {1: {k: np.float32(v) for k, v in A.items() if k != "id"}, 2: B})
+    assert mec.solve(graph, solver="local").latency_s == pytest.approx(2.5)

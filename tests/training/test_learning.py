@@ -1,0 +1,121 @@
+"""Each learner learns, on graphs that it did not train on."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import mec_rllib as mec
+from mec_rllib.training import adapt, load_config, train
+
+pytestmark = pytest.mark.usefixtures("ray_started")
+SMALL = [{"generator": {"tasks": 10}, "count": 300}]
+UNSEEN = mec.generate(count=60, tasks=10, seed=5)
+
+
+def trained(tmp_path, config, overrides):
+    train(load_config(config, {"actors": 0, "eval_every": 100, "eval_problems": 10} | overrides), tmp_path / "run")
+    return str(tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("config", "overrides"),
+    [
+        ("mtd3co", {"iterations": 20, "meta.decay_steps": 200}),
+        ("pg", {"iterations": 3, "learner.imitation_steps": 60}),
+        ("pg", {"iterations": 4, "learner.imitation_steps": 0}),
+        ("drl", {"iterations": 5, "scenario": {"phi": 0}}),
+        ("examples/reinforce.yaml", {"iterations": 40}),
+    ],
+)
+def test_device_edge_learners_beat_the_baselines(tmp_path, config, overrides):
+    run = trained(tmp_path, config, {"families": SMALL} | overrides)
+    rows = mec.evaluate(UNSEEN, solvers=[run, "greedy", "edge", "exact"])
+    assert rows[run]["gap"] < min(0.05, rows["greedy"]["gap"] / 2, rows["edge"]["gap"] / 2)
+
+
+def test_a_wrapper_that_changes_the_reward_changes_what_is_learned(tmp_path):
+    overrides = {
+        "families": SMALL,
+        "iterations": 4,
+        "env": "tests.training.my_envs:LocalBonus-v0",
+        "learner.rollouts": 24,
+    }
+    solver = mec.load_solver(trained(tmp_path, "mtd3co", overrides))
+    assert np.mean([mec.solve(graph, solver=solver).decision.offload.mean() for graph in UNSEEN]) < 0.05
+    assert np.mean([mec.solve(graph, solver="exact").decision.offload.mean() for graph in UNSEEN]) > 0.5
+
+
+def test_stock_ppo_improves():
+    from ray.rllib.algorithms.ppo import PPOConfig
+
+    def make_env(_):
+        return gym.wrappers.TransformReward(
+            gym.make("mec_rllib/DeviceEdge-v0", graphs=UNSEEN), lambda reward: 10 * reward
+        )
+
+    from ray.tune import register_env
+
+    register_env("device-edge", make_env)
+    config = PPOConfig().environment("device-edge").env_runners(num_env_runners=0, num_envs_per_env_runner=10)
+    config.training(train_batch_size_per_learner=1000, minibatch_size=250, num_epochs=5, lr=2e-3, gamma=0.5)
+    algorithm = config.debugging(seed=0).build_algo()
+    returns = [algorithm.train()["env_runners"]["episode_return_mean"] for _ in range(6)]
+    algorithm.stop()
+    assert returns[-1] > 0.75 * returns[0]  # both are negative
+
+
+def test_the_papers_mtd3co_runs_and_names_no_additions(tmp_path):
+    overrides = {"iterations": 1, "network.units": 8, "meta.families_per_step": 1}
+    (row,) = mec.evaluate(UNSEEN, solvers=[trained(tmp_path, "mtd3co-paper", overrides)]).summary
+    assert np.isfinite(row["cost"]) and "additions" not in row
+    assert load_config("dtos-paper").card().additions == [] != load_config("mtd3co").card().additions
+
+
+def test_dtos_nears_the_optimum(dtos_run):
+    rows = mec.evaluate("network_c", solvers=[dtos_run, "greedy", "exact"], draws=100, seed=9)
+    assert rows[str(dtos_run)]["gain_ratio"] > 0.975 > rows["greedy"]["gain_ratio"]
+
+
+def test_ddpg_shares_the_edge_nearly_as_well_as_the_square_root_rule(tmp_path):
+    (service,) = mec.generate(tmp_path / "service", scenario="uav", cycles_per_byte=[1, 10], seed=3)
+    overrides = {
+        "graphs": service.name,
+        "edge_hz": 3e8,
+        "network.allocation": "ddpg",
+        "iterations": 30,
+        "meta.decay_steps": 30,
+    }
+    solver, waits_s = mec.load_solver(trained(tmp_path, "dtos", overrides)), np.zeros(3)
+    for seed in range(40):
+        result = mec.solve(service, mec.load_scenario("uav", edge_hz=3e8), solver, seed=seed)
+        used = result.decision.offload > 0
+        cycles, shares_hz = result.problem.cycles[used], result.decision.edge_hz[used]
+        assert shares_hz.sum() <= 3e8
+        waits_s += (cycles / shares_hz).sum(), np.sqrt(cycles).sum() ** 2 / 3e8, len(cycles) * cycles.sum() / 3e8
+    learned, square_root, equal = waits_s
+    assert learned < min(equal, 1.02 * square_root)
+
+
+def test_ddqn_beats_the_uniform_plans(tmp_path):
+    run = trained(tmp_path, "ddqn", {"iterations": 8, "learner.exploration_steps": 2000})
+    rows = mec.evaluate("network_c", solvers=[run, "local", "edge"])
+    assert rows[run]["cost"] < 0.9 * min(rows["local"]["cost"], rows["edge"]["cost"])
+
+
+def test_meta_dtos_gives_a_new_service_a_head_start(tmp_path):
+    run, service = trained(tmp_path, "meta-dtos", {"iterations": 15}), mec.generate(scenario="uav", seed=8)
+    adapt(run, service, tmp_path / "adapted", iterations=1)
+    assert mec.evaluate(service, solvers=[tmp_path / "adapted", "exact"]).summary[0]["gain_ratio"] > 0.96
+
+
+def test_adapt_keeps_the_best_policy_and_logs_each_as_it_was(tmp_path):
+    rows = adapt("pretrained", UNSEEN, tmp_path / "wild", iterations=3, overrides={"learner.inner_lr": 0.5})
+    assert max(row["cost"] for row in rows) > 1.05 * rows[0]["cost"]
+    assert mec.evaluate(UNSEEN, solvers=[tmp_path / "wild"]).summary[0]["cost"] == pytest.approx(
+        min(row["cost"] for row in rows)
+    )
+
+
+def test_adapt_learns_a_setting_that_the_policy_never_met(tmp_path):
+    rows = adapt("pretrained", UNSEEN, tmp_path / "run", iterations=8, overrides={"timing": "mrlco", "phi": 0})
+    assert rows[-1]["cost"] < 0.99 * rows[0]["cost"]
