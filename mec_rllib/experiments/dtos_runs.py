@@ -23,8 +23,8 @@ _MEASURING_SEED = 1000
 
 class Case(NamedTuple):
     graph: TaskGraph
-    scenario: dict[str, float] = {}  # noqa: RUF012
-    learner: dict[str, float] = {}  # noqa: RUF012
+    scenario: dict[str, float] = {}
+    learner: dict[str, float] = {}
 
 
 def experiments(quick: bool) -> dict[str, dict[Any, str]]:

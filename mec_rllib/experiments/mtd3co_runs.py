@@ -22,7 +22,7 @@ class Setting(NamedTuple):
     """A family that no run was trained on. A policy adapts on one draw of it and is measured on another."""
 
     generator: dict[str, Any]
-    changes: dict[str, Any] = {}  # noqa: RUF012
+    changes: dict[str, Any] = {}
     scenario: str = "device-edge"
 
 

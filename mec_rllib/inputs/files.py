@@ -86,7 +86,7 @@ class _Loader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
         with located(f"line {node.start_mark.line + 1}"):
-            _without_repeats([(str(key.value), None) for key, _ in node.value])
+            _without_repeats([(str(key.value).strip().lower(), None) for key, _ in node.value])
         return super().construct_mapping(node, deep)
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import httpx
 import pytest
-from benchmarks.coordinator import running_coordinator
 from fastapi.testclient import TestClient
 
 import mec_rllib as mec
+from benchmarks.coordinator import running_coordinator
 from mec_rllib.graphs.write import native_document
 from mec_rllib.serving.server import create_app
 

@@ -45,17 +45,17 @@ def test_search_goes_below_the_rank_order_optimum():
 
 def test_search_repeats_whatever_else_is_planned():
     family = mec.generate(count=3, tasks=50)
-    together = mec.evaluate(family, solvers=["search"], effort=3000, seed=4).rows
-    assert [row["cost"] for row in together] == [mec.solve(one, effort=3000, seed=4).cost for one in family]
-    assert together[0]["cost"] != mec.solve(family[0], effort=3000, seed=5).cost
+    together = mec.evaluate(family, solvers=["search"], effort=30_000, seed=4).rows
+    assert [row["cost"] for row in together] == [mec.solve(one, effort=30_000, seed=4).cost for one in family]
+    assert together[0]["cost"] != mec.solve(family[0], effort=30_000, seed=5).cost
 
 
 def test_least_energy_within_a_deadline():
     graph = mec.generate(width=0.8)[0]
-    fast, frugal = (mec.solve(graph, mec.load_scenario(phi=phi)) for phi in (0, 1))
+    fast, frugal = (mec.solve(graph, mec.load_scenario(phi=phi, kappa=1e-27)) for phi in (0, 1))
     deadline_s = 1.1 * fast.latency_s
     assert frugal.latency_s > deadline_s
-    result = mec.solve(graph, mec.load_scenario(phi=1, deadline_s=deadline_s))
+    result = mec.solve(graph, mec.load_scenario(phi=1, kappa=1e-27, deadline_s=deadline_s))
     assert result.failures == 0 and result.latency_s <= deadline_s
     assert frugal.energy_j < result.energy_j < fast.energy_j
 
@@ -69,7 +69,7 @@ def test_refine_starts_from_the_policy():
 
 
 def test_the_front_trades_latency_for_energy():
-    front = mec.front(mec.generate()[0], effort=5000)
+    front = mec.front(mec.generate()[0], {"kappa": 1e-27}, effort=5000)
     assert len(front) > 4
     assert (np.diff([one.latency_s for one in front]) > 0).all() and (
         np.diff([one.energy_j for one in front]) < 0

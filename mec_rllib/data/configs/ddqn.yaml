@@ -4,8 +4,8 @@ scenario: uav
 iterations: 30
 network: {kind: q-network, hidden: [120, 80]}
 learner:
-  lr: 1.0e-3
-  gamma: 1
+  lr: 3.0e-3
+  gamma: 0.8
   n_step: 3
   batch: 128
   envs: 8                   # each takes n_step steps between updates

@@ -1,6 +1,6 @@
 # A graph network that imitates `exact` and `search`, then improves by policy gradient.
 scenario: device-edge
-iterations: 150
+iterations: 120
 network:
   kind: graph-softmax
   units: 64
@@ -10,18 +10,18 @@ learner:
   kind: pg
   inner_lr: 0               # the meta update does all the learning
   updates: 1
-  imitation_steps: 1500
+  imitation_steps: 2000
   imitated_graphs: 32       # in each imitating update
   teacher_budget_nodes: 100000
   rollouts: 128             # in each policy-gradient update
   plans_per_graph: 8        # their mean is each one's baseline
   entropy_bonus: 0.003
-adapt: {optimizer: adam, inner_lr: 1.0e-4, updates: 4, imitation_steps: 0}
+adapt: {optimizer: adam, inner_lr: 1.0e-4, updates: 4}
 meta:
   steps_per_iteration: 20
   families_per_step: 2
   outer_lr: 2.0e-3
-  decay_steps: 3000
+  decay_steps: 2400
   final_lr_share: 0.02
 size_jitter: 0.15           # makes a fixed set of graphs into many
 eval_every: 5

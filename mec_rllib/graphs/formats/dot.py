@@ -1,6 +1,7 @@
 """DOT: daggen's and SimGrid's, MRLCO's, and DOT with the native attributes."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -19,7 +20,7 @@ _SIMGRID_ENDS = ("root", "end")
 _TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|/\*.*?(?:\*/|\Z)|//[^\n]*|^#[^\n]*', re.S | re.M)
 _ATTRIBUTES = re.compile(r"\[[^\][]*\]")
 _TOKEN = re.compile(r"[\w.]+|->|[{},]")
-_ENTITY = re.compile(r"&#(\d{1,6});")
+_ENTITY = re.compile(r"&#(\d{1,7});")
 
 
 def read(content: bytes) -> Draft:
@@ -69,7 +70,7 @@ def quoted(name: str) -> str:
 
 
 def _name(node: Any) -> str:
-    return _ENTITY.sub(lambda match: chr(int(match[1])), cgraph.agnameof(node).decode())
+    return _ENTITY.sub(lambda match: chr(min(int(match[1]), sys.maxunicode)), cgraph.agnameof(node).decode())
 
 
 def _attributes(item: Any, keys: list[str]) -> dict[str, Any]:

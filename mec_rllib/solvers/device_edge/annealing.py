@@ -6,6 +6,7 @@ import numpy as np
 
 from mec_rllib.compiled import inlined, kernel
 from mec_rllib.graphs.task_graph import Neighbours
+from mec_rllib.systems.device_edge.bound import uplink_load_s
 from mec_rllib.systems.device_edge.kernels import Packed, parents_done
 from mec_rllib.systems.device_edge.physics import (
     STATE_SIZE,
@@ -98,8 +99,11 @@ def anneal(packed: Packed, plan: np.ndarray, schedule: Schedule, seed: int) -> n
     rules, count = rules_of(packed.rules), plan.shape[1]
     rng = np.full(1, np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1))
     best, plan, turns = plan.copy(), plan.copy(), np.empty(count, np.int64)
+    loads = (0.0, 0.0, 0.0)
     for turn in range(count):
-        turns[plan[ORDER, turn]] = turn
+        at = plan[ORDER, turn]
+        task, turns[at] = task_at(packed.tasks, at), turn
+        loads = _moved(packed, (loads[0] + task.local_s, loads[1], loads[2] + task.local_j), at, plan[PLACE, at])
     states, trial_states = np.empty((count + 1) * STATE_SIZE), np.empty((count + 1) * STATE_SIZE)
     done_s, kept_done_s = np.empty((count, 2)), np.empty((count, 2))
     store_state(states, 0, 1, initial_state(rules))
@@ -135,20 +139,35 @@ def anneal(packed: Packed, plan: np.ndarray, schedule: Schedule, seed: int) -> n
         if new_turn == turn and before[:2] == (plan[PLACE, at], plan[EXTRA, at]):
             continue
 
-        trial = _replay(packed, plan, first, load_state(states, first * STATE_SIZE, 1), trial_states, done_s)
-        trial_strain = _strain(packed, trial, schedule)
-        if (trial.failures, cost_of(trial, rules)) < best_merit:
-            best_merit = (trial.failures, cost_of(trial, rules))
-            _copy(best.reshape(-1), plan.reshape(-1), 0, plan.size)
-        if trial_strain <= strain or trial_strain - strain < -temperature * np.log(_random(rng)):
-            state, strain = trial, trial_strain
-            _copy(states, trial_states, (first + 1) * STATE_SIZE, len(states))
-            _copy(flat_kept_s, flat_done_s, 0, 2 * count)
-        else:
-            _shift(plan, turns, new_turn, turn)
-            plan[PLACE, at], plan[EXTRA, at], plan[PLACE, other], plan[EXTRA, other] = before
+        allowed = strain - temperature * np.log(1 - _random(rng))
+        trial_loads = _moved(packed, loads, at, plan[PLACE, at] - before[0])
+        trial_loads = _moved(packed, trial_loads, other, (plan[PLACE, other] - before[2]) * (other != at))
+        # Most changes of place overload the CPU or the uplink, which shows without a replay.
+        if rules.phi * trial_loads[2] + (1 - rules.phi) * max(trial_loads[0], trial_loads[1]) <= allowed:
+            trial = _replay(packed, plan, first, load_state(states, first * STATE_SIZE, 1), trial_states, done_s)
+            if (trial.failures, cost_of(trial, rules)) < best_merit:
+                best_merit = (trial.failures, cost_of(trial, rules))
+                _copy(best.reshape(-1), plan.reshape(-1), 0, plan.size)
+            if _strain(packed, trial, schedule) <= allowed:
+                state, strain, loads = trial, _strain(packed, trial, schedule), trial_loads
+                _copy(states, trial_states, (first + 1) * STATE_SIZE, len(states))
+                _copy(flat_kept_s, flat_done_s, 0, 2 * count)
+                continue
             _copy(flat_done_s, flat_kept_s, 0, 2 * count)
+        _shift(plan, turns, new_turn, turn)
+        plan[PLACE, at], plan[EXTRA, at], plan[PLACE, other], plan[EXTRA, other] = before
     return best
+
+
+@inlined
+def _moved(packed: Packed, loads: tuple, at: int, to_edge: int) -> tuple[float, float, float]:
+    """The CPU's and the uplink's seconds, and the joules, once a task moves to (1) or from (-1) the edge."""
+    task = task_at(packed.tasks, at)
+    return (
+        loads[0] - to_edge * task.local_s,
+        loads[1] + to_edge * uplink_load_s(task, rules_of(packed.rules)),
+        loads[2] + to_edge * (task.edge_j - task.local_j),
+    )
 
 
 @inlined

@@ -30,7 +30,7 @@ _EXACT_START_NODES = 5_000_000
 
 def default_effort(task_count: int) -> int:
     """A move costs time in proportion to the tasks, so the moves are capped to keep the whole linear."""
-    return min(1500 * task_count, 60_000)
+    return min(5000 * task_count, 250_000)
 
 
 def exact(problem: DeviceEdgeProblem, budget_nodes: int | None = None) -> Decision:
@@ -73,8 +73,8 @@ def _annealed(
         _charging(problem.packed, plan, np.round(given).astype(np.int64), True)
     unit_cost = typical_task(problem.packed)[2]
     # With few moves for each task there is no time to cool down again.
-    hot = unit_cost * 0.1 * min(1, moves / len(problem) / 1000) + 1e-300
-    plan = anneal(problem.packed, plan, Schedule(moves, hot, hot / 30, 2 * unit_cost, reorder, recharge), seed)
+    hot = unit_cost * 0.2 * min(0.75, moves / len(problem) / 1000) + 1e-300
+    plan = anneal(problem.packed, plan, Schedule(moves, hot, hot / 40, 2 * unit_cost, reorder, recharge), seed)
     steps = _charging(problem.packed, plan, np.empty(len(problem), np.int64), False)
     return Decision(plan[PLACE].astype(np.int8), plan[ORDER], steps)
 

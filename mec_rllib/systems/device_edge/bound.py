@@ -16,6 +16,7 @@ from mec_rllib.systems.device_edge.physics import (
     CHARGE_STEP_S,
     Rules,
     State,
+    Task,
     Times,
     larger,
     rules_of,
@@ -27,6 +28,11 @@ from mec_rllib.systems.device_edge.physics import (
 LOAD_WEIGHTS = 6  # the CPU's weight is 0, 0.2, ..., 1
 # The columns of the outlook, whose row i describes the tasks from position i on.
 TAIL_S, PATH_S, LEAST_J, MOST_J, LOAD = range(5)
+
+
+@inlined
+def uplink_load_s(task: Task, rules: Rules) -> float:
+    return 0.0 if rules.mrlco_timing and task.is_entry else task.upload_s
 
 
 @kernel
@@ -45,7 +51,7 @@ def make_outlook(tasks: np.ndarray, children: Neighbours, rules_row: np.ndarray)
         outlook[at, PATH_S] = larger(outlook[at + 1, PATH_S], chain_s[at])
         outlook[at, LEAST_J] = outlook[at + 1, LEAST_J] + smaller(task.local_j + no_local, task.edge_j + no_edge)
         outlook[at, MOST_J] = outlook[at + 1, MOST_J] + larger(task.local_j - no_local, task.edge_j - no_edge)
-        uplink_s = 0.0 if rules.mrlco_timing and task.is_entry else task.upload_s
+        uplink_s = uplink_load_s(task, rules)
         for index in range(LOAD_WEIGHTS):
             weight = index / (LOAD_WEIGHTS - 1)
             local = rules.phi * task.local_j + (1 - rules.phi) * weight * task.local_s

@@ -1,0 +1,97 @@
+"""The coordinator under 32 clients, which share the machine with it."""
+
+import asyncio
+import json
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import psutil
+
+import mec_rllib as mec
+from benchmarks.timing import SEED
+from mec_rllib.graphs.write import native_document
+
+CLIENTS = 32
+
+
+@contextmanager
+def running_coordinator(*runs):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+    with subprocess.Popen(
+        [sys.executable, "-m", "mec_rllib", "serve", *runs, "--port", str(address[1])], stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            while server.poll() is None:
+                with socket.socket() as attempt:
+                    if attempt.connect_ex(address) == 0:
+                        break
+                time.sleep(0.1)
+            yield f"http://{address[0]}:{address[1]}", psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+async def latencies_s(url, path, bodies):
+    """Bare sockets, since an HTTP library would take more of the two cores than the coordinator does."""
+
+    async def client(own):
+        reader, writer = await asyncio.open_connection(*url.removeprefix("http://").split(":"))
+        times_s = []
+        for body in map(json.dumps, own):
+            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+            started_s = time.perf_counter()
+            writer.write(f"{head}\r\n\r\n{body}".encode())
+            answer = await reader.readuntil(b"\r\n\r\n")
+            await reader.readexactly(int(re.search(rb"content-length: (\d+)", answer)[1]))
+            times_s.append(time.perf_counter() - started_s)
+            assert answer.startswith(b"HTTP/1.1 200")
+        writer.close()
+        return times_s
+
+    return np.concatenate(await asyncio.gather(*(client(bodies[index::CLIENTS]) for index in range(CLIENTS))))
+
+
+def run():
+    rates = [{"rates_bps": row} for row in np.random.default_rng(SEED).uniform(8e5, 8e7, (10_000, 10)).tolist()]
+    small, large = (
+        [{"graph": native_document(one)} for one in mec.generate(count=count, tasks=tasks, density=0.2, seed=SEED)]
+        for count, tasks in ((500, 20), (32, 1000))
+    )
+    loads = [
+        ("decision", "service/decision", rates[:1000]),
+        ("decision, ten times as many", "service/decision", rates),
+        ("plan, 20 tasks", "pretrained/plan", small),
+        ("plan, 1000 tasks", "pretrained/plan", large),
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        train = [
+            sys.executable,
+            "-m",
+            "mec_rllib",
+            "train",
+            "dtos",
+            "--iterations",
+            "5",
+            "--actors",
+            "0",
+            "--out",
+            scratch,
+        ]
+        subprocess.run(train, check=True, capture_output=True)
+        with running_coordinator(f"service={scratch}", "pretrained") as (url, server):
+            for name, path, bodies in loads:
+                started_s = time.perf_counter()
+                times_s = asyncio.run(latencies_s(url, f"/services/{path}", bodies))
+                yield {
+                    "request": name,
+                    "a second": len(bodies) / (time.perf_counter() - started_s),
+                    "99th percentile (ms)": 1e3 * float(np.quantile(times_s, 0.99)),
+                    "memory after (MB)": server.memory_info().rss / 1e6,
+                }
