@@ -45,9 +45,9 @@ async def latencies_s(url, path, bodies):
         reader, writer = await asyncio.open_connection(*url.removeprefix("http://").split(":"))
         times_s = []
         for body in map(json.dumps, own):
-            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+            head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
             started_s = time.perf_counter()
-            writer.write(f"{head}\r\n\r\n{body}".encode())
+            writer.write(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
             answer = await reader.readuntil(b"\r\n\r\n")
             await reader.readexactly(int(re.search(rb"content-length: (\d+)", answer)[1]))
             times_s.append(time.perf_counter() - started_s)

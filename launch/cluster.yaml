@@ -7,7 +7,6 @@ provider:
   worker_ips: [192.0.2.11, 192.0.2.12]
 auth:
   ssh_user: ubuntu
-min_workers: 2
 max_workers: 2
 file_mounts:
   ~/mec-rllib: .

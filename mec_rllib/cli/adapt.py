@@ -33,6 +33,5 @@ def adapt(
     if json:
         print_json({"run": str(out), **best, "cost_before_adaptation": rows[0]["cost"]})
     else:
-        say(
-            f"Cost {rows[0]['cost']:.5g} before, {best['cost']:.5g} after. Saved iteration {best['iteration']} in {out}."
-        )
+        before = rows[0]["cost"]
+        say(f"Cost {before:.5g} before, {best['cost']:.5g} after. Saved iteration {best['iteration']} in {out}.")

@@ -42,10 +42,8 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
 
 def print_result(result: "Result") -> None:
     print_table([step | {"failed": "yes" * step["failed"]} if "failed" in step else step for step in result.plan])
-    say("")
-    say(
-        f"cost {result.cost:.5g}, latency {result.latency_s:.5g} s, energy {result.energy_j:.5g} J, failures {result.failures}"
-    )
+    totals = f"cost {result.cost:.5g}, latency {result.latency_s:.5g} s, energy {result.energy_j:.5g} J"
+    print(f"\n{totals}, failures {result.failures}")
 
 
 @contextmanager

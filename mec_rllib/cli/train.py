@@ -55,9 +55,9 @@ def train(
     if json:
         print_json({"run": str(out), **last, "additions": additions})
     else:
-        say(
-            f"Trained {last['iteration']} iterations in {last['elapsed_s']:.0f} s: {_status(last) if 'gap' in last else 'done'}."
-        )
+        say(f"Trained {last['iteration']} iterations in {last['elapsed_s']:.0f} s.")
+        if "gap" in last:
+            say(f"On the validation problems: {_status(last)}.")
         if additions:
             say(f"Additions to the paper: {', '.join(additions)}.")
         say(f"The policy, metrics.csv and curve.png are in {out}.")

@@ -1,6 +1,5 @@
 """Gymnasium's two interfaces over a system's Episodes."""
 
-from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -17,7 +16,7 @@ class OffloadingEnv(gym.Env):
     """One episode plans one graph. The info from `reset` holds the `problem`."""
 
     system: ClassVar[str]
-    episodes_class: ClassVar[Callable[[Sequence[Any]], Episodes]]
+    episodes_class: ClassVar[type[Episodes]]
 
     def __init__(self, graphs: Any = None, scenario: ScenarioLike = None, **variation: Any) -> None:
         self.source = ProblemSource(self.system, graphs, scenario, **variation)
@@ -28,7 +27,7 @@ class OffloadingEnv(gym.Env):
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
-        self.episodes = type(self).episodes_class([self.source.draw(self.np_random)])
+        self.episodes = self.episodes_class([self.source.draw(self.np_random)])
         observation, info = self._observe()
         return observation, info | {"problem": self.episodes.problems[0]}
 

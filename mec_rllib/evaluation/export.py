@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from mec_rllib.evaluation.comparison import Comparison, Row
 from mec_rllib.evaluation.figures import figure, plot_comparison
@@ -21,10 +22,8 @@ _LATEX_ESCAPES = str.maketrans(
 
 def write_latex(path: Path, rows: Sequence[Mapping[str, object]], caption: str) -> None:
     columns = columns_of(rows)
-    head, *body = (
-        " & ".join(cell_text(cell).translate(_LATEX_ESCAPES) for cell in line) + r" \\"
-        for line in [columns, *([row.get(column) for column in columns] for row in rows)]
-    )
+    cells: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+    head, *body = (" & ".join(cell_text(cell).translate(_LATEX_ESCAPES) for cell in line) + r" \\" for line in cells)
     lines = [
         r"\begin{table}\centering", rf"\caption{{{caption.translate(_LATEX_ESCAPES)}}}",
         rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}\hline", head + r" \hline", *body, r"\hline",

@@ -16,12 +16,10 @@ Cases = dict[Any, str]
 
 
 def write(study: Study, rows: list[Row]) -> Report:
-    config = study.configured(study.config, study.overrides)
     method = (
-        f"{'A quick run, whose figures mean nothing. ' * study.quick}Config {study.config}, seeds "
-        f"{', '.join(map(str, study.seeds))}, {DRAWS} fresh draws of the rates for each case. Additions to the paper: "
-        f"{', '.join(config.card().additions) or 'none'}. dtos-paper has none of them. A policy's plan is the best of its "
-        "networks' own decisions. Networks A to C stand in for the paper's, whose figure is lost."
+        f"{study.method()} dtos-paper has none of them. Each case is measured on {DRAWS} fresh draws of the rates. "
+        "A policy's plan is the best of its networks' own decisions. DDQN is trained for each service, but once for "
+        "all the other data sizes and once for the complexities. Networks A to C stand in for the paper's."
     )
     report, cases = Report(study.out, "DTOS, reproduced", method), experiments(study.quick)
     _alpha(report, rows, cases["alpha"])
@@ -59,7 +57,8 @@ def _alpha(report: Report, rows: list[Row], cases: Cases) -> None:
     for learner in LEARNERS:
         own = where(comparison.summary, solver=learner)
         traded = all(a["latency_s"] > b["latency_s"] and a["energy_j"] < b["energy_j"] for a, b in pairwise(own))
-        measured = f"{own[0]['latency_s']:.1f} to {own[-1]['latency_s']:.1f} s, {own[0]['energy_j']:.1f} to {own[-1]['energy_j']:.1f} J"
+        ends = (("latency_s", "s"), ("energy_j", "J"))
+        measured = ", ".join(f"{own[0][key]:.1f} to {own[-1][key]:.1f} {unit}" for key, unit in ends)
         report.claim(f"Each rise in α lowers delay and raises energy ({learner})", measured, traded)
 
 
@@ -140,7 +139,7 @@ def _rivals(report: Report, rows: list[Row], cases: dict[str, Cases], key: str, 
             plot_lines(canvas.subplots(), comparison.summary, key, "cost", marker="o")
     for learner in LEARNERS:
         report.claim_lower(
-            f"DTOS costs less than local, edge, random and DDQN at every {key.replace('devices', 'number of devices')} ({learner})",
+            f"DTOS costs less than local, edge, random and DDQN in {title.rpartition('(')[2][:-1]} ({learner})",
             {
                 f"against {rival} at {value}": versus(where(rows, case=case), learner, rival)
                 for value, case in cases[key].items()

@@ -76,7 +76,7 @@ def _measure(label: str, names: list[str], policy: Policy, seed: int) -> list[Ro
 
 
 def run(study: Study) -> list[Row]:
-    by_experiment, runs, rows = experiments(study.quick), {}, []
+    by_experiment, runs, rows = experiments(study.quick), dict[str, Any](), []
     names = list(dict.fromkeys(name for cases in by_experiment.values() for name in cases.values()))
     files = {name: study.out / "services" / name.partition("-")[0] / f"{name}.json" for name in names}
     # DDQN sees one device at a time, so one run serves all the data sizes, and another all the complexities.

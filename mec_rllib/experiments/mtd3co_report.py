@@ -15,12 +15,9 @@ _MEASURES = {"latency_s": "latency", "energy_j": "energy"}
 
 
 def write(study: Study, rows: list[Row]) -> Report:
-    settings = study.configured(study.config, study.overrides)
     method = (
-        f"{'A quick run, whose figures mean nothing. ' * study.quick}Config {study.config}, seeds "
-        f"{', '.join(map(str, study.seeds))}. Additions to the paper: {', '.join(settings.card().additions) or 'none'}. "
-        "mtd3co-paper has none of them. Every policy plans in one pass. It adapts on one draw of a family and is "
-        "measured on another."
+        f"{study.method()} mtd3co-paper has none of them, the same LSTM sizes, and half the gradient steps. Every "
+        "policy plans in one pass. It adapts on one draw of a family and is measured on another."
     )
     report, iterations = Report(study.out, "MTD3CO, reproduced", method), runs.iterations_of(study.quick)
     few = min(runs.FEW_ITERATIONS, iterations[-1])
@@ -173,7 +170,8 @@ def _ablations(report: Report, rows: list[Row], last: int) -> None:
     comparison = compare(among(families, (*runs.ABLATIONS, "heft", "exact")), "all additions")
     sgd = versus(where(families, iteration=last), "mtd3co, adapted by SGD", "mtd3co")
     text = (
-        f"Each run has {runs.ABLATION_BUDGET:.0%} of the main run's inner loops, and is not adapted. {comparison.caption()} "
+        f"Each run has {runs.ABLATION_BUDGET:.0%} of the main run's inner loops, and is not adapted. "
+        f"{comparison.caption()} "
         f"Adapting the main run by plain SGD in place of Adam changes its cost after {last} iterations by "
         f"{percent(sgd['difference'], sgd['difference_interval'])}."
     )

@@ -40,6 +40,12 @@ class Study:
             settings = read_settings(settings.model_dump(mode="json"), smoke_overrides(settings))
         return configure(settings, inputs or Inputs())
 
+    def method(self) -> str:
+        additions = ", ".join(self.configured(self.config, self.overrides).card().additions) or "none"
+        warning = "A quick run, whose figures mean nothing. " if self.quick else ""
+        seeds = ", ".join(map(str, self.seeds))
+        return f"{warning}Config {self.config}, seeds {seeds}. Additions to the paper: {additions}."
+
     def folder(self, name: str, seed: int) -> Path:
         return self.out / "runs" / name / f"seed{seed}"
 

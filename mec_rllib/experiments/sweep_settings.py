@@ -68,7 +68,7 @@ def read_sweep(name: str, overrides: Mapping[str, Any]) -> SweepSettings:
 
 
 def _dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         is_section = isinstance(value, dict) and not prefix and key in ("network", "learner", "meta", "adapt", "reader")
         flat |= _dotted(value, f"{key}.") if is_section else {prefix + key: value}

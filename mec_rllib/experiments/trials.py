@@ -27,7 +27,8 @@ class _Watcher(tune.Callback):
     """Counts the trials that have ended, and brings a trial's exception to the driver at once."""
 
     def __init__(self, advance: Callable[[], Any]) -> None:
-        self.advance, self.error = advance, None
+        self.advance = advance
+        self.error: Exception | None = None
 
     def __reduce__(self) -> tuple:
         return tune.Callback, ()  # Tune pickles its callbacks, and a progress bar holds locks

@@ -52,7 +52,7 @@ class Generator(Settings):
 
     def draw(self, rng: np.random.Generator, name: str = "generated") -> TaskGraph:
         count = int(rng.integers(*self.tasks, endpoint=True))
-        width, density, seed = rng.uniform(*self.width), rng.uniform(*self.density), rng.integers(2**32)
+        width, density, seed = rng.uniform(*self.width), rng.uniform(*self.density), int(rng.integers(2**32))
         edges = _layered_edges(count, width, density, seed)
         require_within_limits(count, len(edges))
         sizes = self.draw_sizes(rng, count)

@@ -46,9 +46,9 @@ class TaskGraph:
 
     @classmethod
     def of(cls, ids: tuple[str, ...], edges: Any, **given: Any) -> "TaskGraph":
-        absent = dict.fromkeys(NUMBERS, np.full(len(ids), np.nan))
-        pin = np.full(len(ids), UNPINNED, np.int8)
-        return cls(ids, np.asarray(edges, np.int64).reshape(-1, 2), **(absent | {"pin": pin} | given))
+        absent: dict[str, Any] = dict.fromkeys(NUMBERS, np.full(len(ids), np.nan))
+        absent["pin"] = np.full(len(ids), UNPINNED, np.int8)
+        return cls(ids, np.asarray(edges, np.int64).reshape(-1, 2), **(absent | given))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -113,7 +113,7 @@ class TaskGraph:
     def to_networkx(self) -> "nx.DiGraph":
         import networkx as nx
 
-        graph = nx.DiGraph()
+        graph: nx.DiGraph = nx.DiGraph()
         graph.add_nodes_from((task.pop("id"), task) for task in self.tasks())
         graph.add_edges_from(self.dependencies())
         return graph

@@ -104,9 +104,9 @@ def parse_yaml(content: str | bytes) -> Any:
 def read_yaml(path: Path) -> dict[str, Any]:
     with located(path):
         document = parse_yaml(read_bytes(path, MAX_SETTINGS_BYTES))
-        if not isinstance(document, dict | None):
+        if not isinstance(document, dict):
             raise InputError("expected lines of the form `key: value`")
-    return document or {}
+    return document
 
 
 def packaged(kind: str) -> dict[str, Path]:
@@ -117,7 +117,7 @@ def packaged(kind: str) -> dict[str, Path]:
 def find_file(kind: str, name: str | Path, folder: Path = Path()) -> Path:
     """The packaged file of that name, or else the user's own."""
     names = packaged(kind)
-    path = names.get(str(name), folder / name)
+    path = names.get(str(name).lower(), folder / name)
     if not path.is_file():
         raise InputError(f"{path}: no such {kind} file") if path.suffix else unknown(kind, str(name), names)
     return path

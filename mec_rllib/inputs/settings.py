@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -40,10 +40,15 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
-                raise unknown("setting", key, cls.model_fields)
-        return values
+        if not isinstance(values, dict):
+            return values
+        fields, plain = cls.model_fields, dict(values)
+        for key, value in values.items():
+            if key not in fields:
+                raise unknown("setting", key, fields)
+            if isinstance(value, str) and get_origin(fields[key].annotation) is Literal:
+                plain[key] = value.lower()
+        return plain
 
     @classmethod
     def parse(cls, values: Any) -> Self:

@@ -59,8 +59,10 @@ def _decimal_mark(number: str) -> str | None:
     return ",.".replace(last, "") if number.count(last) > 1 else None
 
 
-def read_table(content: bytes, is_header: Callable[[list[str]], bool], expected: str) -> Table:
-    """The table below the first row that `is_header` accepts."""
+def read_table(
+    content: bytes, is_header: Callable[[list[str]], bool], expected: str, check_rows: Callable[[int], object] = int
+) -> Table:
+    """The table below the first row that `is_header` accepts. `check_rows` may refuse a count early."""
     text = re.sub(r"\Asep=.\r?\n", "\n", decode(content))
     require_few_values(sum(map(text.count, _DELIMITERS + "\n")))
     csv.field_size_limit(MAX_FILE_BYTES)
@@ -80,6 +82,7 @@ def read_table(content: bytes, is_header: Callable[[list[str]], bool], expected:
                     )
                 rows[reader.line_num] = row + [""] * (len(header) - len(row))
                 require_few_values(len(rows) * len(header))
+                check_rows(len(rows))
     except csv.Error as error:
         raise InputError(f"not valid CSV: {error}") from None
     if not rows:

@@ -1,6 +1,8 @@
 """XML into a tree with plain, lower-case names. Entities are refused, not expanded."""
 
 import io
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -9,9 +11,10 @@ from mec_rllib.errors import InputError
 from mec_rllib.inputs.files import MAX_NESTING, require_few_values, too_deep
 
 
-def parse_xml(content: bytes, root_name: str) -> Any:
+def parse_xml(content: bytes, root_name: str, check_counts: Callable[[Counter[str]], None]) -> Any:
+    """`check_counts` sees how many of each element there are so far, so that it can refuse early."""
     require_few_values(content.count(b"<") + content.count(b"="))
-    depth = 0
+    depth, counts = 0, Counter[str]()
     try:
         for event, element in ElementTree.iterparse(io.BytesIO(content.lstrip()), ("start", "end")):
             depth += 1 if event == "start" else -1
@@ -19,7 +22,11 @@ def parse_xml(content: bytes, root_name: str) -> Any:
                 raise too_deep()
             if event == "end":
                 element.tag, element.tail = element.tag.rpartition("}")[2].lower(), None
-                element.attrib = {key.lower(): value for key, value in element.attrib.items()}
+                if pairs := element.items():
+                    element.attrib = {key.lower(): value for key, value in pairs}
+                counts[element.tag] += 1
+                if not counts[element.tag] % 10_000:
+                    check_counts(counts)
     except DefusedXmlException:
         raise InputError("the file declares XML entities, which are not expanded; remove them") from None
     except InputError:

@@ -46,8 +46,8 @@ def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_scale: float = 1.
     sizes = [inputs, *hidden]
     last = nn.Linear(sizes[-1], outputs)
     with torch.no_grad():
-        last.weight *= last_scale
-        last.bias *= last_scale
+        last.weight.mul_(last_scale)
+        last.bias.mul_(last_scale)
     return nn.Sequential(*(layer for ends in pairwise(sizes) for layer in (nn.Linear(*ends), nn.ReLU())), last)
 
 

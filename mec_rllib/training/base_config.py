@@ -16,17 +16,16 @@ from mec_rllib.training.cluster import start_ray
 from mec_rllib.training.families import Family, Inputs, build_families
 from mec_rllib.training.settings import RunSettings
 
-# The settings that add to a paper, each with the paper's own value.
-_PAPER_VALUES: dict[str, dict[str, Any]] = {
-    "network": {
-        "derived_features": False, "two_way_encoder": False, "parallel_attention": False, "heads_see_step": False,
-        "bound_features": False, "scale_by_instance": False, "linear_critic": False, "actor_reads_advantage": False, "charging": "absolute",
-        "task_features": False,
-    },
-    "learner": {
-        "shaped_reward": False, "critic_owns_trunk": False, "saturation_penalty": 0, "critic_warmup_steps": 0, "trace": 0, "actor_reads_both_critics": False,
-        "explore_flips": False,
-    },
+# The settings that add to a paper. Each is off when it is false or 0.
+_ADDITIONS = {
+    "network": (
+        "derived_features", "two_way_encoder", "parallel_attention", "heads_see_step", "bound_features",
+        "scale_by_instance", "linear_critic", "actor_reads_advantage", "task_features",
+    ),
+    "learner": (
+        "shaped_reward", "trace", "critic_owns_trunk", "actor_reads_both_critics", "saturation_penalty",
+        "critic_warmup_steps", "explore_flips",
+    ),
 }  # fmt: skip
 
 
@@ -45,12 +44,12 @@ class RunConfig:
     def card(self, families: list[Family] | None = None) -> PolicyCard:
         settings, (family, *others) = self.run_settings(), families or self.families()
         is_one_service = family.scenario.system == "uav" and not others and len(family.graphs) == 1
-        additions = [
-            key
-            for section, papers in _PAPER_VALUES.items()
-            for key, value in papers.items()
-            if self.settings[section].get(key, value) != value and settings.network["kind"] != "graph-softmax"
-        ]
+        additions = [key for section, keys in _ADDITIONS.items() for key in keys if self.settings[section].get(key)]
+        if settings.learner.get("kind") == "td3" and settings.network["charging"] != "absolute":
+            additions.append(f"{settings.network['charging']} charging")
+        if settings.meta.update == "gradient" and settings.meta.outer_optimizer == "adam" and additions:
+            additions.append("outer Adam")
+        additions += ["size_jitter"] * bool(settings.size_jitter and additions)
         # Not the families: they would carry the trainer's file paths to whoever is given the policy.
         kept = {"name", "algorithm", "env", "size_jitter", "learner", "adapt"}
         return PolicyCard(

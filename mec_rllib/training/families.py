@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import gymnasium as gym
 import numpy as np
@@ -117,7 +117,7 @@ def build_families(settings: RunSettings, inputs: Inputs) -> list[Family]:
     families = []
     for number, listed in enumerate(settings.families, 1):
         with located(f"family {number}"):
-            scenario = inputs.scenario(settings.scenario | dict(listed.scenario))
+            scenario = inputs.scenario(settings.scenario | cast(dict, listed.scenario))
             for end in range(2):
                 scenario.changed(**{key: ends[end] for key, ends in listed.vary.items()})
             if not listed.graphs:

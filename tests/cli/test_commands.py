@@ -31,9 +31,12 @@ def test_nothing_is_overwritten_unasked(cli):
     for name in ("taken/mine.txt", "mine.png", "mine.json"):
         Path(name).write_text("mine")
     for command in (
-        ["generate", "taken"], ["evaluate", "face-recognition", "--out", "taken"], ["convert", "network_a", "mine.json"],
-        ["plan", "face-recognition", "--plot", "mine.png"], ["adapt", "pretrained", "face-recognition", "--out", "taken"],
-    ):  # fmt: skip
+        ["generate", "taken"],
+        ["evaluate", "face-recognition", "--out", "taken"],
+        ["convert", "network_a", "mine.json"],
+        ["plan", "face-recognition", "--plot", "mine.png"],
+        ["adapt", "pretrained", "face-recognition", "--out", "taken"],
+    ):
         assert "already exists" in cli(*command, code=2).err
     assert {path.read_text() for path in Path().rglob("*.*")} == {"mine"}
 

@@ -63,6 +63,7 @@ SAME = {
     "graph.xml": (GRAPHML, {"work_attribute": "work", "work_unit": "s", "data_attribute": "data", "data_unit": "kB"}),
     "plain.csv": ("id,cycles,upload,download,parents\na,3e9,0,1500,\nb,750000000,1500,0,a\n", {}),
     "excel.csv": ("\ufeffMy tasks;;;;\r\n;;;;\r\nID;Cycles;Upload (kB);Download (kB);Parents\r\na;3,00E+09;0;1,5;\r\n\r\nb;750.000.000;1,500;0;a\r\n", {}),
+    "total.csv": ("id,cycles,upload,download,parents\na,3e9,0,1500,\nb,7.5e8,1500,0,a\nTotal,3.75e9,1500,1500,", {}),
     "tabs.txt": ("id\tcycles\tupload\tdownload\tparents\na\t3,000,000,000\t0\t1,500\nb\t7.5e8\t1 500\t0\ta", {"format": "csv"}),
 }  # fmt: skip
 

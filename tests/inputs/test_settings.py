@@ -7,13 +7,22 @@ from mec_rllib.systems import make_problems
 @pytest.mark.parametrize(
     ("key", "typed", "value"),
     [
-        ("edge_hz", "1.5GHz", 1.5e9), ("edge_hz", "800 mhz", 8e8), ("edge_hz", "3e9", 3e9),
-        ("uplink_bps", "8 Mbps", 8e6), ("uplink_bps", "8 mbps", 8e6), ("uplink_bps", "8 Mb/s", 8e6),
-        ("uplink_bps", "1 MB/s", 8e6), ("uplink_bps", "2 KB/s", 16e3), ("uplink_bps", "1 Mibit/s", 2**20),
-        ("battery_j", "10 Wh", 36000), ("upload_w", "-100 dBm", 1e-13), ("upload_w", "500 mW", 0.5),
-        ("deadline_s", "100 ms", 0.1), ("kappa", "3e-4", 3e-4),
+        ("edge_hz", "1.5GHz", 1.5e9),
+        ("edge_hz", "800 mhz", 8e8),
+        ("edge_hz", "3e9", 3e9),
+        ("uplink_bps", "8 Mbps", 8e6),
+        ("uplink_bps", "8 mbps", 8e6),
+        ("uplink_bps", "8 Mb/s", 8e6),
+        ("uplink_bps", "1 MB/s", 8e6),
+        ("uplink_bps", "2 KB/s", 16e3),
+        ("uplink_bps", "1 Mibit/s", 2**20),
+        ("battery_j", "10 Wh", 36000),
+        ("upload_w", "-100 dBm", 1e-13),
+        ("upload_w", "500 mW", 0.5),
+        ("deadline_s", "100 ms", 0.1),
+        ("kappa", "3e-4", 3e-4),
     ],
-)  # fmt: skip
+)
 def test_units(tmp_path, key, typed, value):
     (path := tmp_path / "mine.yaml").write_text(f"{key}: {typed}")
     assert getattr(mec.load_scenario(path), key) == pytest.approx(value, rel=1e-12, abs=0)
@@ -22,14 +31,28 @@ def test_units(tmp_path, key, typed, value):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("uplink_bps: 8 MHz", "wrong kind of unit"), ("uplink_bps: 8 MB", "wrong kind"), ("edge_hz: 8 Mbps", "wrong kind"),
-        ("battery_j: 3000 mAh", "wrong kind"), ("edge_hz: 9 furlongz", "not a known unit"), ("edge_hz: 9**9**9", "not a unit"),
-        ("phi: 0,5", "decimal point"), ("phi: 1.5", "less than or equal to 1"), ("phi: .nan", "phi"), ("phi: yes", "number"),
-        ("uplnk_bps: 1", "did you mean 'uplink_bps'"), ("phi: 1\nphi: 0", "given twice"), ("phi: 1\nPHI: 0", "given twice"),
-        ("base: mine.yaml", "leads back"), ("base: uaw", "did you mean 'uav'"), ("alpha: 0.3", "unknown setting 'alpha'"),
-        ("phi: !!python/object/apply:os.getcwd []", "not valid YAML"), ("- a list", "key: value"), ("a: &a [*a]", "nested deeper"),
+        ("uplink_bps: 8 MHz", "wrong kind of unit"),
+        ("uplink_bps: 8 MB", "wrong kind"),
+        ("edge_hz: 8 Mbps", "wrong kind"),
+        ("battery_j: 3000 mAh", "wrong kind"),
+        ("edge_hz: 9 furlongz", "not a known unit"),
+        ("edge_hz: 9**9**9", "not a unit"),
+        ("phi: 0,5", "decimal point"),
+        ("phi: 1.5", "less than or equal to 1"),
+        ("phi: .nan", "phi"),
+        ("phi: yes", "number"),
+        ("uplnk_bps: 1", "did you mean 'uplink_bps'"),
+        ("phi: 1\nphi: 0", "given twice"),
+        ("phi: 1\nPHI: 0", "given twice"),
+        ("base: mine.yaml", "leads back"),
+        ("base: uaw", "did you mean 'uav'"),
+        ("alpha: 0.3", "unknown setting 'alpha'"),
+        ("phi: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("- a list", "key: value"),
+        ("", "key: value"),
+        ("a: &a [*a]", "nested deeper"),
     ],
-)  # fmt: skip
+)
 def test_bad_scenario(tmp_path, text, cause):
     (path := tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(mec.InputError, match=f"mine.yaml: .*{cause}"):
@@ -37,7 +60,7 @@ def test_bad_scenario(tmp_path, text, cause):
 
 
 def test_a_file_holds_only_what_differs_from_its_base(tmp_path):
-    (path := tmp_path / "mine.yaml").write_bytes("\ufeffbase: low-battery\r\nPhi: 0.2\r\n".encode())
+    (path := tmp_path / "mine.yaml").write_bytes("\ufeffbase: low-battery\r\nPhi: 0.2\r\ntiming: PAPER\r\n".encode())
     assert mec.load_scenario(path, vms=2) == mec.load_scenario("low-battery", phi=0.2, vms=2)
 
 

@@ -108,6 +108,10 @@ def test_a_stopped_driver_resumes_and_leaves_no_process(reference, tmp_path, sen
     assert driver.wait(60) == code
     assert not any("dashboard/dashboard.py" in command for command in commands)
     assert listening <= {"127.0.0.1", "::ffff:127.0.0.1"}
+    for agent in [
+        child for child in children if sent == signal.SIGKILL and child.is_running() and "Agent" in child.name()
+    ]:
+        agent.kill()  # Ray's agents take a minute to give up on a cluster that was killed
     assert not [one for one in psutil.wait_procs(children, 40)[1] if one.status() != psutil.STATUS_ZOMBIE]
     assert mec.solve("face-recognition", solver=folder.path).cost > 0
     end = int(folder.last_checkpoint().name) + 2
@@ -140,11 +144,15 @@ def test_a_users_own_tuner(ray_started, tmp_path):
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
-        ({"learner.iner_lr": 1}, "did you mean 'inner_lr'"), ({"inner_lr": 1}, "did you mean 'learner.inner_lr'"),
-        ({"network.units": 0}, "units"), ({"scenario": "uav"}, "for device-edge scenarios"), ({"env": "Nope-v0"}, "Nope"),
-        ({"learner.kind": "os:getcwd"}, "not a subclass"), ({"graphs": "nowhere.json"}, "No such file"),
+        ({"learner.iner_lr": 1}, "did you mean 'inner_lr'"),
+        ({"inner_lr": 1}, "did you mean 'learner.inner_lr'"),
+        ({"network.units": 0}, "units"),
+        ({"scenario": "uav"}, "for device-edge scenarios"),
+        ({"env": "Nope-v0"}, "Nope"),
+        ({"learner.kind": "os:getcwd"}, "not a subclass"),
+        ({"graphs": "nowhere.json"}, "No such file"),
     ],
-)  # fmt: skip
+)
 def test_a_bad_config_is_refused_before_ray_starts(overrides, cause):
     with pytest.raises(mec.InputError, match=cause):
         load_config("mtd3co", overrides)

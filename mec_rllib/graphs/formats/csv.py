@@ -1,23 +1,28 @@
 """A task table: id, cycles, upload, download, parents."""
 
+import math
 import re
 from typing import Any
 
 from mec_rllib.errors import InputError, nearest, unknown
 from mec_rllib.graphs.draft import Draft, plain_key
-from mec_rllib.graphs.task_graph import NUMBERS, require_within_limits
+from mec_rllib.graphs.task_graph import NUMBERS, SIZES, require_within_limits
 from mec_rllib.inputs.tables import read_table
 
 _SYNONYMS = {
     "task": "id", "task_id": "id", "upload": "upload_bytes", "download": "download_bytes", "parent": "parents",
     "max_delay": "max_delay_s",
 }  # fmt: skip
+_TOTAL = re.compile(r"(grand |sub)?total|sum", re.IGNORECASE)
 _UNIT_IN_HEADER = re.compile(r"(.+?)\s*[(\[](.+)[)\]]")
 
 
 def read(content: bytes) -> Draft:
     table = read_table(
-        content, lambda row: len(row) > 1 and "id" in [_column(cell)[0] for cell in row], "an `id` column"
+        content,
+        lambda row: len(row) > 1 and "id" in [_column(cell)[0] for cell in row],
+        "an `id` column",
+        require_within_limits,
     )
     keys, units = zip(*map(_column, table.header), strict=True)
     if repeated := [key for key in set(keys) if key and keys.count(key) > 1]:
@@ -25,7 +30,6 @@ def read(content: bytes) -> Draft:
     if "parents" not in keys:
         meant = nearest("parents", keys)
         raise (unknown("column", meant, ["parents"]) if meant else InputError("the table has no `parents` column"))
-    require_within_limits(len(table.rows))
     table.number_columns = [at for at, key in enumerate(keys) if key not in ("id", "parents", "pin")]
     ids = {row[keys.index("id")] for row in table.rows.values()}
     tasks, links = [], []
@@ -44,7 +48,31 @@ def read(content: bytes) -> Draft:
         if not task["id"]:
             raise InputError(f"line {line} has no id")
         tasks.append(task)
-    return Draft(tasks, links)
+    notes = [f"The row {tasks.pop()['id']!r} is a total, not a task."] if _ends_in_a_total(tasks, links) else []
+    return Draft(tasks, links, notes=notes)
+
+
+def _ends_in_a_total(tasks: list[dict], links: list[dict]) -> bool:
+    """A last row that is linked to nothing, and whose name says so or whose sizes all sum the others'."""
+    *others, last = tasks
+    if not others or any(last["id"] in link.values() for link in links):
+        return False
+    try:
+        sums = [
+            (sum(_leading_number(task[key]) for task in others), _leading_number(last[key]))
+            for key in SIZES
+            if last.get(key)
+        ]
+    except ValueError:
+        return False
+    matches = [math.isclose(*pair, rel_tol=1e-4) for pair in sums]
+    if _TOTAL.match(last["id"]):
+        return any(matches)
+    return len(links) > 0 and len(others) > 2 and len(matches) == len(SIZES) and all(matches)
+
+
+def _leading_number(cell: str) -> float:
+    return float(cell.partition(" ")[0] or 0)
 
 
 def _column(heading: str) -> tuple[str, str]:

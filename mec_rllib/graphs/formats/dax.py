@@ -3,12 +3,17 @@
 from typing import Any
 
 from mec_rllib.graphs.draft import FILES_NOTE, Draft, Parts
+from mec_rllib.graphs.task_graph import require_within_limits
 from mec_rllib.inputs.xml import parse_xml
+
+_JOBS = ("job", "dax", "dag")
 
 
 def read(content: bytes) -> Draft:
-    root = parse_xml(content, "adag")
-    tasks = [_task(job) for job in root if job.tag in ("job", "dax", "dag")]
+    root = parse_xml(
+        content, "adag", lambda seen: require_within_limits(sum(seen[tag] for tag in _JOBS), seen["parent"])
+    )
+    tasks = [_task(job) for job in root if job.tag in _JOBS]
     links = [
         {"source": parent.get("ref"), "target": child.get("ref")}
         for child in root.iterfind("child")

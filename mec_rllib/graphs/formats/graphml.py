@@ -5,11 +5,12 @@ from typing import Any
 from mec_rllib.errors import InputError
 from mec_rllib.graphs.draft import Draft, plain_key
 from mec_rllib.graphs.formats.node_link import UNDIRECTED
+from mec_rllib.graphs.task_graph import require_within_limits
 from mec_rllib.inputs.xml import parse_xml
 
 
 def read(content: bytes) -> Draft:
-    root = parse_xml(content, "graphml")
+    root = parse_xml(content, "graphml", lambda seen: require_within_limits(seen["node"], seen["edge"]))
     graphs = list(root.iter("graph"))
     if len(graphs) != 1 or root.find(".//hyperedge") is not None:
         raise InputError("expected exactly one <graph>, with no nested graphs or hyperedges")

@@ -15,7 +15,7 @@ def read(content: bytes) -> Draft:
         raise InputError(f"line {number}: expected the number of tasks, alone")
     stated = _whole(cells[0], number)
     require_within_limits(stated)
-    tasks, links = [], []
+    tasks, links = list[dict](), list[dict]()
     for number, cells in rows:
         if len(cells) < 3:
             raise InputError(f"line {number}: expected a task's number, time and count of predecessors")

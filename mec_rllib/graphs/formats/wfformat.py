@@ -38,7 +38,7 @@ def _split_by_section(workflow: dict[str, Any]) -> Draft:
 def _all_in_the_tasks(workflow: dict[str, Any]) -> Draft:
     """Up to 1.4. Before 1.3 tasks were `jobs`, and before 1.4 `runtime` and `size` named no unit."""
     entries = records(workflow.get("tasks", workflow.get("jobs")), "`tasks`")
-    tasks, size_keys = [], set()
+    tasks, size_keys = list[dict[str, Any]](), set()
     for entry in entries:
         name = task_name(entry.get("name", entry.get("id")))
         sizes: dict[str, Parts] = {"input": Parts(), "output": Parts()}
@@ -71,7 +71,7 @@ def _all_in_the_tasks(workflow: dict[str, Any]) -> Draft:
 
 def _links(entries: list[dict], tasks: list[dict], names: dict[str, str]) -> list[dict[str, Any]]:
     """Each dependency may be given from either end, or from both."""
-    pairs = {}
+    pairs: dict[tuple[str, str], None] = {}
     for entry, task in zip(entries, tasks, strict=True):
         for key in ("parents", "children"):
             for other in map(task_name, items(entry.get(key, []), f"{task['id']!r}: `{key}`")):

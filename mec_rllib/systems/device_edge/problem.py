@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -53,8 +54,8 @@ class DeviceEdgeProblem(Problem):
         self.packed = Packed(tasks, self.parents, children, make_outlook(tasks, children, rules), rules)
 
     @property
-    def tasks(self) -> Task:
-        """Each field as an array, by position."""
+    def tasks(self) -> Any:
+        """A Task whose fields are arrays, by position."""
         return Task(*self.packed.tasks.T)
 
     @cached_property

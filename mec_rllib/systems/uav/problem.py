@@ -57,10 +57,10 @@ class UavProblem(Problem):
         if shares_hz is None:
             shares_hz = np.empty(len(self))
             physics.allocate(self.packed, decision.offload, shares_hz)
-        totals = physics.run_plan(self.packed, decision.offload, shares_hz, times_s)
+        cost, latency_s, energy_j, failures = physics.run_plan(self.packed, decision.offload, shares_hz, times_s)
         order = self.served(decision)
         columns = zip(self.step_keys, (self.rates_bps, shares_hz, *times_s), strict=True)
-        return Result(*totals, self, decision, {key: column[order] for key, column in columns})
+        return Result(cost, latency_s, energy_j, failures, self, decision, {key: one[order] for key, one in columns})
 
     def score(self, offload: np.ndarray) -> np.ndarray:
         self.require_allowed(offload)

@@ -34,8 +34,8 @@ class DtosLearner(InnerLearner):
 
     def build(self) -> None:
         super().build()
-        self.allocator = getattr(self.network, "allocator", None)
-        self.target = copy.deepcopy(self.allocator)
+        self.allocator: Any = getattr(self.network, "allocator", None)
+        self.target: Any = copy.deepcopy(self.allocator)
 
     def batches(self, family: Family) -> Iterator[dict[str, Any]]:
         settings, memory = self.settings, self.memory
@@ -65,7 +65,7 @@ class DtosLearner(InnerLearner):
         if self.settings.explore_flips:
             flips = np.vstack([flips, np.eye(devices, dtype=bool)[self.rng.permutation(devices)[:_MOST_FLIPS]]])
         each = self.network.settings.networks * len(flips)
-        env = family.env(rounds * each)
+        env: Any = family.env(rounds * each)
         problems = env.reset(seed=[seed for seed in self.seeds(rounds) for _ in range(each)])[1]["problem"][::each]
         inputs = self.network.inputs(problems)
         candidates = (self.network.proposals(inputs)[:, :, None] ^ flips).reshape(rounds, each, devices)
