@@ -24,7 +24,7 @@ _ADDITIONS = {
     ),
     "learner": (
         "shaped_reward", "trace", "critic_owns_trunk", "actor_reads_both_critics", "saturation_penalty",
-        "critic_warmup_steps", "explore_flips",
+        "critic_warmup_steps", "explore_flips", "specialisation",
     ),
 }  # fmt: skip
 

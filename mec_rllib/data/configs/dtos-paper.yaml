@@ -2,5 +2,5 @@
 base: dtos
 iterations: 40
 network: {task_features: false, allocation: ddpg}
-learner: {explore_flips: false, updates: 1, memory: 1024, first_training_entry: 512}
+learner: {explore_flips: false, specialisation: 0, updates: 1, memory: 1024, first_training_entry: 512}
 meta: {final_lr_share: 1}

@@ -19,6 +19,7 @@ learner:
   train_every: 10           # rounds
   updates: 2                # at each training
   explore_flips: true       # also score each decision's one-bit flips when choosing what to store
+  specialisation: 0.9       # this much of each entry's loss goes to the network nearest to it
 meta:
   families_per_step: 1
   update: weights

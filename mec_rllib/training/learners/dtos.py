@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from mec_rllib.inputs.settings import Count
+from mec_rllib.inputs.settings import Count, Fraction
 from mec_rllib.policies.allocator import sum_of_later
 from mec_rllib.training.families import Family
 from mec_rllib.training.learners.actor_critic import Steps, actor_loss, critic_loss, follow
@@ -24,8 +24,9 @@ class DtosSettings(LearnerSettings):
     batch: Count = 128
     first_training_entry: Count = 512
     train_every: Count = 10
-    # An addition to the paper, as is more than one of `updates` at each training.
+    # Both are additions to the paper, as is more than one of `updates` at each training.
     explore_flips: bool = True
+    specialisation: Fraction = 0.9
 
 
 class DtosLearner(InnerLearner):
@@ -95,7 +96,12 @@ class DtosLearner(InnerLearner):
         return batch["inputs"]
 
     def losses(self, batch: dict[str, Any], outputs: torch.Tensor) -> dict[str, torch.Tensor]:
-        losses = {"decision": binary_cross_entropy_with_logits(outputs, batch["offload"].float().expand_as(outputs))}
+        errors = binary_cross_entropy_with_logits(
+            outputs, batch["offload"].float().expand_as(outputs), reduction="none"
+        )
+        errors = errors.mean(-1)
+        # An entry mostly teaches the network nearest to it, so that the networks come to cover different plans.
+        losses = {"decision": torch.lerp(errors.mean(), errors.amin(0).mean(), self.settings.specialisation)}
         if (steps := batch.get("allocation")) and steps.valid.any():
             losses["critic"] = critic_loss(self.allocator, self.target, steps, steps.states, _ALLOCATION_GAMMA)
             losses["actor"] = actor_loss(self.allocator, steps, 1e-3)
