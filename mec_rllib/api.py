@@ -18,7 +18,7 @@ from mec_rllib.graphs.generator import GeneratedGraphs
 from mec_rllib.graphs.load import load_graph, read_graph, read_graphs
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.graphs.write import write_graph
-from mec_rllib.inputs.files import import_object, parse_json, read_bytes
+from mec_rllib.inputs.files import import_object, packaged, parse_json, read_bytes
 from mec_rllib.output import require_unused
 from mec_rllib.policies.card import PRETRAINED, policy_folder, read_card
 from mec_rllib.solvers import METHODS, Solver, function_solver, named_solver, refined
@@ -59,6 +59,8 @@ def load_solver(
         solver = named_solver(source, effort, budget)
     elif ":" in str(source) and callable(function := import_object(source)):
         solver = function_solver(source, function)
+    elif source in packaged("config"):
+        raise InputError(f"{source} must be trained first: `train {source} --out RUN`, then --solver RUN")
     else:
         raise unknown("solver", source, [*SOLVER_NAMES, PRETRAINED, "a run folder", "module:function"])
     return refined(solver, effort) if refine else solver
@@ -70,7 +72,7 @@ def is_policy(source: Any) -> bool:
     return source == PRETRAINED or Path(source).is_dir() or os.sep in str(source)
 
 
-def scenario_for(scenario: ScenarioLike, solvers: Sequence[Any] = (), **overrides: Any) -> Scenario:
+def scenario_for(scenario: ScenarioLike, solvers: Sequence[Any] = (), /, **overrides: Any) -> Scenario:
     """The scenario given, or else the one that the policies among `solvers` were trained under."""
     if scenario is None:
         own = [read_card(policy_folder(one)).scenario for one in solvers if is_policy(one) and one != PRETRAINED]
@@ -101,8 +103,13 @@ def front(
     return trace_front(read_graph(graph, loaded.read_options()), loaded, load_solver(solver, **options), seed)
 
 
-def simulate(graph: Any, scenario: ScenarioLike = None, plan: Any = None, *, seed: int = 0) -> Result:
-    """Score a plan: a list of steps, an object with a `plan` list, a Result, or a JSON file of one."""
+def simulate(graph: Any, scenario: Any = None, plan: Any = None, *, seed: int = 0) -> Result:
+    """Score a plan: a list of steps, an object with a `plan` list, a Result, or a JSON file of one.
+
+    The plan may also come second, as in the command.
+    """
+    if _is_plan(scenario):
+        scenario, plan = plan, scenario
     problem = _problem(graph, scenario, seed)
     if isinstance(plan, str | os.PathLike):
         with located(plan):
@@ -110,6 +117,12 @@ def simulate(graph: Any, scenario: ScenarioLike = None, plan: Any = None, *, see
     else:
         problem, decision = problem.read_plan(plan)
     return problem.simulate(decision)
+
+
+def _is_plan(given: Any) -> bool:
+    if isinstance(given, str | os.PathLike):
+        return Path(given).suffix == ".json"
+    return isinstance(given, list | tuple | Result) or (isinstance(given, dict) and "plan" in given)
 
 
 def rank_order(graph: Any, scenario: ScenarioLike = None) -> list[str]:

@@ -9,6 +9,11 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place in it and the cause."""
 
 
+class Diverged(InputError):
+    def __init__(self, message: str = "training diverged; lower the learning rates") -> None:
+        super().__init__(message)
+
+
 class Interrupted(Exception):
     """Ctrl-C or SIGTERM stopped some work, which has been saved and can be resumed."""
 

@@ -22,6 +22,7 @@ def generate(
     from mec_rllib import api
 
     settings = options.overrides_from(assignments, tasks=tasks, width=width, density=density)
+    api.load_scenario(scenario).generator.parse(settings)  # so that --set cannot name one of the options
     graphs = api.generate(folder, count=count, scenario=scenario, seed=seed, **settings)
     for graph in graphs if json else ():
         print_json({"graph": graph.name, "tasks": len(graph), "dependencies": len(graph.edges)})

@@ -44,16 +44,16 @@ class OffloadingEnv(gym.Env):
 class OffloadingVectorEnv(VectorEnv):
     """Many episodes in one kernel call.
 
-    Equal seeds in a list of seeds give equal episodes. With `autoreset` off, a finished episode stands
-    still, with no reward, until the next `reset`.
+    Equal seeds in a list of seeds give equal episodes. With `metadata["autoreset_mode"]` DISABLED, a
+    finished episode stands still, with no reward, until the next `reset`.
     """
 
     single_class: ClassVar[type[OffloadingEnv]]
 
-    def __init__(self, num_envs: int, autoreset: bool = True, **settings: Any) -> None:
+    def __init__(self, num_envs: int, **settings: Any) -> None:
         single = self.single_class(**settings)
         self.num_envs, self.source = num_envs, single.source
-        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP if autoreset else AutoresetMode.DISABLED}
+        self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space, self.single_action_space = (
             single.observation_space,
             single.action_space,

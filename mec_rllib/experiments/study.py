@@ -75,10 +75,7 @@ class Study:
 
 def _trial(config: Any, measure: Measure, out: Path, file: Path) -> None:
     require_visible(out)
-    checkpoint = RunFolder(file.parent).last_checkpoint()
-    if not (
-        checkpoint and int(checkpoint.name) == config.settings["iterations"] and (file.parent / "curve.png").exists()
-    ):
+    if RunFolder(file.parent).saved_iteration() < config.settings["iterations"]:
         train(config, file.parent, resume=True)
     seed = config.settings["seed"]
     write_file(file, json.dumps([row | {"run": f"seed{seed}"} for row in measure(load_policy(file.parent), seed)]))

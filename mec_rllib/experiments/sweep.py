@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 
-from mec_rllib.errors import located
+from mec_rllib.errors import Diverged, located
 from mec_rllib.evaluation.comparison import Row, compare, run_solvers
 from mec_rllib.evaluation.figures import figure, label, plot_front
 from mec_rllib.evaluation.front import undominated
@@ -112,19 +113,20 @@ def _train_trial(config: Any, folder: Path, tracking: Wandb | None) -> None:
     require_visible(folder.parent.parent / "sweep.json")
     # A resumed trial first tells the scheduler its past, so that one that was stopped is stopped again.
     run = RunFolder(folder)
-    saved = int(checkpoint.name) if (checkpoint := run.last_checkpoint()) else 0
+    saved = run.saved_iteration()
     for row in run.metrics()[:saved]:
         if row.get("eval_cost"):
             report({"iteration": int(row["iteration"]), "eval_cost": float(row["eval_cost"])})
     if saved < config.settings["iterations"]:
-        train(config, folder, resume=True, wandb=tracking, on_iteration=report)
+        with suppress(Diverged):  # a result like any other; the trial keeps its last saved policy
+            train(config, folder, resume=True, wandb=tracking, on_iteration=report)
 
 
 def _result(point: Row, config: Any, folder: Path) -> Row:
     rows = run_solvers(validation_problems(config), {"policy": [load_policy(folder).solver("policy")]})
     summary, iterations = (
         compare(rows, intervals=False)["policy"],
-        int(RunFolder(folder).metrics()[-1]["iteration"]),
+        RunFolder(folder).saved_iteration(),
     )
     ending = {"iterations_run": iterations, "stopped_early": iterations < config.settings["iterations"]}
     return {"trial": folder.name} | point | {key: summary[key] for key in _MEASURES} | ending

@@ -103,6 +103,7 @@ def run_trials(
 
 
 def _run_trial(parameters: dict[str, Any], trials: list[Any]) -> None:
+    os.environ["TUNE_FUNCTION_THREAD_TIMEOUT_S"] = "120"  # a stopped trial needs time to save
     try:
         ray.get(trials[parameters["index"]])()
     except InputError as error:

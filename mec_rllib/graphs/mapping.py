@@ -70,7 +70,7 @@ class _Mapping:
     def _refuse_misspelt_keys(self) -> None:
         # Other attributes are the user's own business, but `max_delay` would be silently dropped.
         for key in sorted(self.task_keys - {*_FIELDS, self.work_key}):
-            meant = nearest(key, _FIELDS, 0.66 if key[:2] in ("pi", "pn", "up", "do") else 0.8)
+            meant = nearest(key, _FIELDS, 0.66 if key[:2] in ("pi", "pn", "up", "do") else 0.82)
             for number, task in enumerate(self.draft.tasks if meant else (), 1):
                 if key in task and meant not in task:
                     raise InputError(f"task {task.get('id', number)!r}: {unknown('key', key, [str(meant)])}")

@@ -22,7 +22,7 @@ def _in(unit: str) -> BeforeValidator:
 _NOT_NEGATIVE = Field(ge=0, le=LARGEST)
 Number = Annotated[float, _NOT_NEGATIVE, _in("")]
 Fraction = Annotated[float, Field(ge=0, le=1), _in("")]
-Count = Annotated[int, Field(ge=1), _in("")]
+Count = Annotated[int, Field(ge=1, le=10**15), _in("")]
 Whole = Annotated[int, Field(ge=0), _in("")]
 Seconds = Annotated[float, _NOT_NEGATIVE, _in("s")]
 Hertz = Annotated[float, Field(ge=1, le=LARGEST), _in("Hz")]
@@ -62,7 +62,7 @@ class Settings(BaseModel):
             cause = first["msg"].removeprefix("Value error, ")
             raise InputError(f"{place}: {cause}" if place else cause) from None
 
-    def changed(self, **values: Any) -> Self:
+    def changed(self, /, **values: Any) -> Self:
         return self.parse(self.model_dump() | values)
 
 

@@ -36,7 +36,7 @@ class Td3Network(SequencePolicy):
             self.critics = nn.ModuleList(mlp(size + 2, hidden, 1) for _ in range(2))
 
     def choose(self, states: torch.Tensor, controls: Controls, rng: np.random.Generator | None) -> np.ndarray:
-        wanted = self.act(states).tanh().cpu().numpy()
+        wanted = self.act(states).tanh().nan_to_num().cpu().numpy()
         return wanted if rng is None else rng.normal(wanted, self.settings.exploration_noise).clip(-1, 1)
 
     def execute(self, wanted: np.ndarray, controls: Controls) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mec_rllib.errors import located
+from mec_rllib.errors import InputError, located
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.settings import merged, read_layered
 from mec_rllib.systems.base import Problem, Scenario
@@ -29,6 +29,8 @@ def load_scenario(source: ScenarioLike = None, /, **overrides: Any) -> Scenario:
         changes = dict(source)
         base = changes.pop("base", "uav" if "channel" in changes else None)
         return load_scenario(base, **(changes | overrides))
+    if not isinstance(source, str | Path | None):
+        raise InputError(f"expected a scenario, its name or its file, not a {type(source).__name__}")
     values = read_layered("scenario", source or DEFAULT_SCENARIO)
     if not values.keys() >= _required(_system_of(values)):  # no packaged scenario is under it
         values = merged(read_layered("scenario", DEFAULT_SCENARIO), values)

@@ -35,7 +35,7 @@ class Scenario(Settings):
     def trace(self) -> Trace | None:
         return Trace.read(self.trace_file) if self.trace_file else None
 
-    def changed(self, **values: Any) -> Self:
+    def changed(self, /, **values: Any) -> Self:
         scenario = super().changed(**values)
         if self.trace_file and scenario.trace_file == self.trace_file and "trace" in vars(self):
             vars(scenario)["trace"] = self.trace  # this machine may not have the file

@@ -1,13 +1,15 @@
 """Episodes side by side, one in each slot, as the envs and the policies step them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mec_rllib.compiled import inlined
 
+Arrays = tuple[np.ndarray, ...]
 SQUASH_LIMIT = 8.0  # every feature lies within this
 
 
@@ -43,6 +45,12 @@ class Episodes(ABC):
     @abstractmethod
     def step(self, actions: np.ndarray) -> np.ndarray:
         """Place each unfinished slot's next task, and return the rewards."""
+
+
+def once_per_problem(function: Callable[[Any], Arrays]) -> Callable[[Any], Arrays]:
+    """Keep the result for as long as the problem lives."""
+    kept: WeakKeyDictionary[Any, Arrays] = WeakKeyDictionary()
+    return lambda problem: kept.get(problem) or kept.setdefault(problem, function(problem))
 
 
 def stacked(arrays: Sequence[np.ndarray], length: int = 1) -> np.ndarray:

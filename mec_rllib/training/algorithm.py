@@ -15,13 +15,14 @@ from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.env import INPUT_ENV_SPACES
 
-from mec_rllib.errors import InputError, unknown
+from mec_rllib.errors import Diverged, InputError, unknown
 from mec_rllib.inputs.files import import_object
 from mec_rllib.policies.network import Network
 from mec_rllib.training.base_config import RunAlgorithm, RunConfig
 from mec_rllib.training.families import Inputs
 from mec_rllib.training.learners.base import InnerLearner, PolicyModule
 from mec_rllib.training.runner import FamilyRunner, Job, Outcome
+from mec_rllib.training.validation import Validation, validation_problems
 
 LEARNERS = {
     name: f"mec_rllib.training.learners.{name}:{name.capitalize()}Learner" for name in ("td3", "dtos", "pg", "ppo")
@@ -89,6 +90,13 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
     def network(self) -> Network:
         return self.meta_learner.network
 
+    def get_module(self, module_id: str = DEFAULT_MODULE_ID) -> PolicyModule:
+        return self.meta_learner.module[module_id]
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """The meta-policy, unadapted, on the validation problems."""
+        return Validation(validation_problems(self.config)).score(self.export_policy())
+
     def step(self) -> dict[str, Any]:
         return super().step() | self.last_metrics
 
@@ -116,7 +124,7 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
 
         update = sum((one.update for one in outcomes[1:]), outcomes[0].update) / len(outcomes)
         if not np.isfinite(update).all():
-            raise InputError(f"training diverged at iteration {self.iteration + 1}; lower the learning rates")
+            raise Diverged
         progress = min(step / meta.decay_steps, 1)
         lr = meta.outer_lr * (1 - (1 - meta.final_lr_share) * (1 - math.cos(math.pi * progress)) / 2)
         if meta.update == "weights":

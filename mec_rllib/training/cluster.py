@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest import mock
@@ -34,8 +35,10 @@ def start_ray(address: str | None = None) -> bool:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address != "local":
         try:
+            if (host := address.rpartition("://")[2].rpartition(":"))[0]:  # Ray would retry for a quarter of an hour
+                socket.create_connection((host[0].strip("[]"), int(host[2])), timeout=10).close()
             ray.init(address=address, **quiet)
-        except (ConnectionError, ValueError) as error:
+        except (OSError, ValueError, OverflowError) as error:
             raise InputError(f"cannot attach to the Ray cluster at {address}: {error}") from None
         return True
     # The API server asks cloud metadata addresses about the machine, even with usage statistics off.

@@ -113,7 +113,7 @@ def _first_difference(stored: dict[str, Any], wanted: dict[str, Any]) -> str | N
         if isinstance(value, dict) and isinstance(stored.get(key), dict):
             if inner := _first_difference(stored[key], value):
                 return f"{key}.{inner}"
-        elif stored.get(key) != value:
+        elif stored.get(key, value) != value:
             return f"{key} (the run has {stored.get(key)!r:.80})"
     return None
 

@@ -68,14 +68,17 @@ class RunFolder:
     def last_checkpoint(self) -> Path | None:
         return max(self.checkpoints.glob("[0-9]*"), key=lambda path: int(path.name), default=None)
 
+    def saved_iteration(self) -> int:
+        return int(checkpoint.name) if (checkpoint := self.last_checkpoint()) else 0
+
     def save(self, algorithm: Any) -> None:
         """The new checkpoint is whole before the old one goes."""
         final, unfinished = self.checkpoints / f"{algorithm.iteration:06}", self.checkpoints / "unfinished"
+        algorithm.export_policy().save(self.policy)  # first, so that a finished checkpoint has its policy
         if not final.exists():
             shutil.rmtree(unfinished, ignore_errors=True)
             algorithm.save_to_path(str(unfinished))
             unfinished.rename(final)
-        algorithm.export_policy().save(self.policy)
         for older in set(self.checkpoints.iterdir()) - {final}:
             shutil.rmtree(older)
 

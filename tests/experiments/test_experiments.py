@@ -36,7 +36,7 @@ def test_a_sweep_of_alpha_gives_a_front_and_resumes(cli):
 def test_asha_stops_a_poor_trial_and_the_best_policy_is_kept(cli):
     Path("mine.yaml").write_text(
         "config: dtos\nset: {iterations: 8}\nasha: {grace_iterations: 2}\n"
-        "space:\n  learner.inner_lr: [1e-2, 2e-2, 1e-7, 1e-8]"
+        "space:\n  learner.inner_lr: [1e-2, 2e-2, 1e29, 1e-7, 1e-8]"
     )
     rows = cli("sweep", "mine.yaml", "--out", "sweep", "--json").json
     assert rows[-1]["stopped_early"] and not any(row["best"] for row in rows[2:])

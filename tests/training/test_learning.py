@@ -1,6 +1,5 @@
 """Each learner learns, on graphs that it did not train on."""
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -48,15 +47,9 @@ def test_a_wrapper_that_changes_the_reward_changes_what_is_learned(tmp_path):
 def test_stock_ppo_improves():
     from ray.rllib.algorithms.ppo import PPOConfig
 
-    def make_env(_):
-        return gym.wrappers.TransformReward(
-            gym.make("mec_rllib/DeviceEdge-v0", graphs=UNSEEN), lambda reward: 10 * reward
-        )
-
-    from ray.tune import register_env
-
-    register_env("device-edge", make_env)
-    config = PPOConfig().environment("device-edge").env_runners(num_env_runners=0, num_envs_per_env_runner=10)
+    config = (
+        PPOConfig().environment("mec_rllib/DeviceEdge-v0").env_runners(num_env_runners=0, num_envs_per_env_runner=10)
+    )
     config.training(train_batch_size_per_learner=1000, minibatch_size=250, num_epochs=5, lr=2e-3, gamma=0.5)
     algorithm = config.debugging(seed=0).build_algo()
     returns = [algorithm.train()["env_runners"]["episode_return_mean"] for _ in range(6)]

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -130,6 +131,14 @@ def test_a_run_is_not_overwritten_or_resumed_as_another(reference):
 def test_an_actors_exception_arrives_with_its_cause(ray_started, tmp_path):
     with pytest.raises(RuntimeError, match="ZeroDivisionError: my wrapper broke"):
         tiny(tmp_path, actors=1, env="tests.training.my_envs:Broken-v0")
+
+
+def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as just_closed:
+        address = f"127.0.0.1:{just_closed.getsockname()[1]}"
+    command = [sys.executable, "-m", "mec_rllib", "train", "dtos", "--out", "run", "--address", address]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ended.returncode == 2 and "cannot attach" in ended.stderr
 
 
 def test_a_users_own_tuner(ray_started, tmp_path):

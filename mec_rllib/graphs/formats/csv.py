@@ -90,4 +90,5 @@ def _parents(cell: str, ids: set[str]) -> list[str]:
         if set(names := [name.strip() for name in cell.split(separator) if name.strip()]) <= ids:
             return names
     parts = [part.strip() for part in re.split(r"[;,|\n]", cell)]
-    return [name for part in parts for name in ([part] if part in ids else part.split()) if name != "-"]
+    names = [name for part in parts for name in ([part] if part in ids else part.split()) if name != "-"]
+    return [name if name in ids else name.removesuffix(".0") for name in names]  # pandas writes 1 as 1.0 beside blanks

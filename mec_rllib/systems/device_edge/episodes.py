@@ -1,7 +1,5 @@
 """Device-edge plans made one task at a time, many side by side."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from mec_rllib.compiled import inlined, kernel
@@ -22,28 +20,26 @@ from mec_rllib.systems.device_edge.physics import (
     task_at,
 )
 from mec_rllib.systems.device_edge.problem import DeviceEdgeProblem
-from mec_rllib.systems.slots import Episodes
+from mec_rllib.systems.slots import Episodes, once_per_problem
 
 OBSERVATION_SIZE = len(features.FEATURES) + len(features.CONTROLS)
 _TASK_FEATURE_COUNT = len(features.TASK_FEATURES)
 _PATH_S = STATE_SIZE  # a slot's state is the State, then the bound's longest path
-_START_ARRAYS: WeakKeyDictionary[DeviceEdgeProblem, tuple] = WeakKeyDictionary()
 
 
 def task_features(problem: DeviceEdgeProblem) -> np.ndarray:
     return _start_arrays(problem)[-1]
 
 
+@once_per_problem
 def _start_arrays(problem: DeviceEdgeProblem) -> tuple[np.ndarray, ...]:
-    if problem not in _START_ARRAYS:
-        packed, units = problem.packed, features.typical_task(problem.packed)
-        waits = np.zeros((len(problem), 3))
-        waits[:, PARENTS_LEFT] = np.diff(packed.parents.start)
-        _START_ARRAYS[problem] = (
-            packed.tasks, *packed.children, packed.outlook, packed.rules, _first_state(packed.rules), waits,
-            np.zeros((len(problem), 2), np.int64), units, features.task_features(packed, units),
-        )  # fmt: skip
-    return _START_ARRAYS[problem]
+    packed, units = problem.packed, features.typical_task(problem.packed)
+    waits = np.zeros((len(problem), 3))
+    waits[:, PARENTS_LEFT] = np.diff(packed.parents.start)
+    return (
+        packed.tasks, *packed.children, packed.outlook, packed.rules, _first_state(packed.rules), waits,
+        np.zeros((len(problem), 2), np.int64), units, features.task_features(packed, units),
+    )  # fmt: skip
 
 
 class DeviceEdgeEpisodes(Episodes):

@@ -1,13 +1,11 @@
 """UAV plans made one device at a time, many side by side, and what a policy sees of each device."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from mec_rllib.compiled import inlined, kernel
 from mec_rllib.graphs.task_graph import Neighbours
 from mec_rllib.systems.base import Decision
-from mec_rllib.systems.slots import Episodes, squash
+from mec_rllib.systems.slots import Episodes, once_per_problem, squash
 from mec_rllib.systems.uav.physics import (
     ALPHA,
     DELAY_LIMIT_S,
@@ -37,22 +35,20 @@ OBSERVATION_SIZE = len(TASK_FEATURES) + len(LIVE_FEATURES)
 _LIVE = len(TASK_FEATURES)
 _DELAY_WEIGHTS = (1.0, 1e6, 0.4)  # of the three rules, relative to the scenario's
 _LATENCY_S, _ENERGY_J, _PAID, _UNIT = range(4)
-_START_ARRAYS: WeakKeyDictionary[UavProblem, tuple] = WeakKeyDictionary()
 
 
 def task_features(problem: UavProblem) -> np.ndarray:
     return _start_arrays(problem)[-1]
 
 
+@once_per_problem
 def _start_arrays(problem: UavProblem) -> tuple[np.ndarray, ...]:
-    if problem not in _START_ARRAYS:
-        packed, count = problem.packed, len(problem)
-        features, unit = _task_features(packed)
-        _START_ARRAYS[problem] = (
-            packed.tasks, *packed.parents, packed.rules, np.array([0, 0, 0, unit]), np.zeros(count),
-            np.zeros(count, np.int8), features,
-        )  # fmt: skip
-    return _START_ARRAYS[problem]
+    packed, count = problem.packed, len(problem)
+    features, unit = _task_features(packed)
+    return (
+        packed.tasks, *packed.parents, packed.rules, np.array([0, 0, 0, unit]), np.zeros(count),
+        np.zeros(count, np.int8), features,
+    )  # fmt: skip
 
 
 class UavEpisodes(Episodes):

@@ -11,6 +11,7 @@ from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.core.rl_module.torch import TorchRLModule
 
+from mec_rllib.errors import Diverged
 from mec_rllib.inputs.settings import Count, Number, Settings
 from mec_rllib.policies.policy import build_network
 from mec_rllib.training.families import Family
@@ -79,7 +80,10 @@ class InnerLearner(TorchLearner):
         losses = self.losses(batch["batch"], fwd_out["outputs"])
         for name, loss in losses.items():
             self.logged[f"{name}_loss"].append(loss.item())
-        return torch.stack(list(losses.values())).sum()
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise Diverged
+        return total
 
     def inner_loop(self, family: Family, seed: tuple[int, ...], step: int, carried: Any) -> "InnerResult":
         self.rng, self.step, self.env_steps = np.random.default_rng(seed), step, 0
