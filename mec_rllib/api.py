@@ -50,9 +50,9 @@ def load_solver(
     if isinstance(source, Solver):
         solver = source
     elif is_policy(source):
-        from mec_rllib.policies.policy import load_policy
+        from mec_rllib.policies.policy import shared_policy
 
-        solver = load_policy(source).solver(str(source), samples)
+        solver = shared_policy(source).solver(str(source), samples)
     elif callable(source):
         solver = function_solver(getattr(source, "__name__", "function"), source)
     elif source in SOLVER_NAMES:

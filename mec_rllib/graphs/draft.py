@@ -46,7 +46,7 @@ class Draft:
     data_attribute: str | None = None
     data_unit: str | None = None
     notes: list[str] = field(default_factory=list)
-    unit_doubt: str | None = None  # why the tasks' own upload and download sizes have no unit
+    data_unit_is_custom: bool = False  # the tasks' sizes are bytes by custom alone, so an option may overrule it
 
 
 @lru_cache(maxsize=1024)
@@ -71,12 +71,15 @@ def items(value: Any, what: str) -> list[Any]:
 
 
 def records(value: Any, what: str) -> list[dict[str, Any]]:
-    return [record(item, f"an entry of {what}") for item in items(value, what)]
+    entries = items(value, what)
+    if set(map(type, entries)) <= {dict} and all(key == plain_key(key) for key in set().union(*entries)):
+        return entries  # the usual case, with nothing to copy
+    return [record(item, f"an entry of {what}") for item in entries]
 
 
 def task_name(value: Any) -> str:
     """Ids are strings; 7, 7.0 and "7" are one task."""
-    if isinstance(value, str) and value and not _LONE_SURROGATE.search(value):
+    if isinstance(value, str) and value and (value.isascii() or not _LONE_SURROGATE.search(value)):
         return value
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InputError(f"an id must be text or a number, not {value!r:.60}")

@@ -102,10 +102,15 @@ class _Mapping:
         return links
 
     def _column(self, key: str) -> np.ndarray:
-        values = np.full(len(self.ids), np.nan)
-        for index, task in enumerate(self.draft.tasks if key in self.task_keys else ()):
+        if key not in self.task_keys:
+            return np.full(len(self.ids), np.nan)
+        given = [task.get(key) for task in self.draft.tasks]
+        if set(map(type, given)) <= {int, float} and all(0 <= value <= LARGEST for value in given):
+            return np.array(given, float)
+        values = np.empty(len(given))
+        for index, value in enumerate(given):
             try:
-                values[index] = amount(task.get(key), self.options.clamp_negative, _UNITS.get(key, ""))
+                values[index] = amount(value, self.options.clamp_negative, _UNITS.get(key, ""))
             except InputError as error:
                 raise InputError(f"task {self.ids[index]!r}: {key}: {error}") from None
         return values
@@ -115,14 +120,13 @@ class _Mapping:
         if (stopped := numbers["device_hz"] < 1).any():
             raise InputError(f"task {self.ids[stopped.argmax()]!r}: device_hz must be at least 1")
         if self.task_keys & {"upload_bytes", "download_bytes"} and not self.options.data_attribute:
-            doubt, scale = self.draft.unit_doubt, 1.0
-            if doubt:
-                scale = convert(1, self.options.data_unit, "B") if self.options.data_unit else math.nan
-                self.notes.append(f"Sizes are in {self.options.data_unit or 'no known unit'}: {doubt}.")
-                self.unconverted += SIZES[1:]
+            scale = 1.0
+            if self.draft.data_unit_is_custom and self.options.data_unit:
+                scale = convert(1, self.options.data_unit, "B")
+                self.notes.append(f"Sizes were read in {self.options.data_unit}, as asked.")
             for key in SIZES[1:]:
                 numbers[key] *= scale
-                self.remedies[key] = f"{doubt}: pass --data-unit, {_DRAW}" if math.isnan(scale) else f"add it, {_DRAW}"
+                self.remedies[key] = f"add it, {_DRAW}"
         else:
             numbers["upload_bytes"], numbers["download_bytes"] = self._bytes_from_dependencies()
         if self.options.clamp_negative:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,7 @@ def parse_json(content: bytes) -> Any:
 def _require_shallow(document: Any) -> None:
     level, count = [document], 0
     for _ in range(MAX_NESTING + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
+        containers = [item for item in level if type(item) in (dict, list)]
         if not containers:
             return
         count += sum(map(len, containers))  # YAML's aliases can multiply a small file
@@ -109,6 +110,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return document
 
 
+@cache
 def packaged(kind: str) -> dict[str, Path]:
     """The packaged scenarios, configs, sweeps or examples, by name."""
     return {path.stem: path for path in sorted((PACKAGED / f"{kind}s").iterdir())}

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ import torch
 
 from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.output import write_file
-from mec_rllib.policies.card import WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
+from mec_rllib.policies.card import CARD_FILE, WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
 from mec_rllib.policies.dtos import DtosNetwork
 from mec_rllib.policies.network import Network
 from mec_rllib.policies.q_network import QNetwork
@@ -111,6 +112,18 @@ def load_policy(source: str | Path) -> Policy:
     except RuntimeError:
         raise InputError(f"{folder}: the policy is damaged: its weights do not fit its network") from None
     return Policy(network, card)
+
+
+def shared_policy(source: str | Path) -> Policy:
+    """As `load_policy`, but kept until its files change, so it must not be trained."""
+    folder = policy_folder(source).resolve()
+    stats = [path.stat() for path in (folder / CARD_FILE, folder / WEIGHTS_FILE) if path.exists()]
+    return _load_once(folder, tuple((stat.st_ino, stat.st_mtime_ns, stat.st_size) for stat in stats))
+
+
+@lru_cache(maxsize=8)
+def _load_once(folder: Path, version: tuple) -> Policy:
+    return load_policy(folder)
 
 
 def _digest(weights: dict[str, torch.Tensor]) -> str:

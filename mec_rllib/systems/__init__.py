@@ -1,6 +1,7 @@
 """The two system models. This module picks between them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import count, islice, repeat
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 
 from mec_rllib.errors import InputError, located
 from mec_rllib.graphs.task_graph import TaskGraph
-from mec_rllib.inputs.settings import merged, read_layered
+from mec_rllib.inputs.files import packaged
+from mec_rllib.inputs.settings import read_layered
 from mec_rllib.systems.base import Problem, Scenario
 from mec_rllib.systems.device_edge.problem import DeviceEdgeProblem
 from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
@@ -31,23 +33,16 @@ def load_scenario(source: ScenarioLike = None, /, **overrides: Any) -> Scenario:
         return load_scenario(base, **(changes | overrides))
     if not isinstance(source, str | Path | None):
         raise InputError(f"expected a scenario, its name or its file, not a {type(source).__name__}")
-    values = read_layered("scenario", source or DEFAULT_SCENARIO)
-    if not values.keys() >= _required(_system_of(values)):  # no packaged scenario is under it
-        values = merged(read_layered("scenario", DEFAULT_SCENARIO), values)
-        system: type[Scenario] = DeviceEdgeScenario
-    else:
-        system = _system_of(values)
-    from_file = {key: value for key, value in values.items() if key not in overrides}
-    with located(source or DEFAULT_SCENARIO):
-        return system.parse(from_file | overrides)
+    name = source or DEFAULT_SCENARIO
+    values = _packaged_values(name) if name in packaged("scenario") else read_layered("scenario", name)
+    system = UavScenario if "channel" in values else DeviceEdgeScenario
+    with located(name):
+        return system.parse(_packaged_values(system.system) | values | overrides)
 
 
-def _system_of(values: Mapping[str, Any]) -> type[Scenario]:
-    return UavScenario if "channel" in values else DeviceEdgeScenario
-
-
-def _required(system: type[Scenario]) -> set[str]:
-    return {key for key, field in system.model_fields.items() if field.is_required()}
+@cache
+def _packaged_values(name: str) -> dict[str, Any]:
+    return read_layered("scenario", name)
 
 
 def rates_vary(scenario: Scenario) -> bool:

@@ -55,8 +55,8 @@ SAME = {
     "links.json": (json.dumps(LINKS), NAMED | {"work_attribute": "comp", "data_attribute": "size"}),
     "wf15.json": (json.dumps({"workflow": WF15}), {}),
     "wf14.json": (wf14(), {}),
-    "wf13.json": (wf14("size", "tasks", "runtime"), {"data_unit": "B"}),
-    "wf12.json": (wf14("size", "jobs", "runtime"), {"data_unit": "B"}),
+    "wf13.json": (wf14("size", "tasks", "runtime"), {}),
+    "wf12.json": (wf14("size", "jobs", "runtime"), {}),
     "dagbench.json": (json.dumps({"task_graph": DAGBENCH, "network": {"nodes": []}}), NAMED | {"work_unit": "ms"}),
     "daggen.dot": ('// made by hand\r\ndigraph G {\r\n a [size="3e9", alpha="0.1"]\r\n a -> b [size ="1500"]\r\n b [size="7.5e8"]\r\n}', {}),
     "dax.xml": (DAX, {}),
@@ -108,7 +108,7 @@ def test_stg_with_and_without_communication_costs(load):
 
 @pytest.mark.parametrize(
     ("name", "option"),
-    [("links.json", "--work-attribute"), ("dagbench.json", "--work-unit"), ("wf13.json", "--data-unit")],
+    [("links.json", "--work-attribute"), ("dagbench.json", "--work-unit")],
 )
 def test_no_unit_or_size_is_guessed(load, name, option):
     with pytest.raises(mec.InputError, match=option):

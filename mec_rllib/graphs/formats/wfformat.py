@@ -64,8 +64,10 @@ def _all_in_the_tasks(workflow: dict[str, Any]) -> Draft:
     links = _links(entries, tasks, by_id | {task["id"]: task["id"] for task in tasks})
     draft = Draft(tasks, links, "runtime", "s", data_unit="B", notes=[FILES_NOTE])
     if "size" in size_keys:
-        draft.data_unit = None
-        draft.unit_doubt = "this version's schema gives a file's `size` in KB, but many producers wrote bytes"
+        draft.data_unit_is_custom = True
+        draft.notes.append(
+            "A file's 'size' is in bytes, as WfCommons's own upgrade reads it; --data-unit changes that."
+        )
     return draft
 
 

@@ -30,7 +30,7 @@ _EXACT_START_NODES = 5_000_000
 
 def default_effort(task_count: int) -> int:
     """A move costs time in proportion to the tasks, so the moves are capped to keep the whole linear."""
-    return min(5000 * task_count, 250_000)
+    return min(5000 * task_count, 250_000, 2_500_000_000 // task_count)
 
 
 def exact(problem: DeviceEdgeProblem, budget_nodes: int | None = None) -> Decision:
