@@ -75,7 +75,7 @@ def _plot_bars(ax: Any, lanes: list[str], bars: list[Bar], result: Result) -> No
         room = _CHARACTERS_ACROSS * (end_s - start_s) / (result.latency_s or 1)
         if named and name and room > 1.3:
             upright = room < len(name) + 0.5
-            text = printable(name) if not upright or len(name) <= 10 else printable(name)[:9] + "…"
+            text = printable(name) if not upright or len(name) <= 8 else printable(name)[:7] + "…"
             colour = "black" if kind == "edge" else "white"
             ax.text(
                 (start_s + end_s) / 2,

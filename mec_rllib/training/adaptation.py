@@ -42,6 +42,8 @@ def adapt(
     require_unused(Path(out))
     start = load_policy(run)
     settings = adaptation_settings(start, {**(overrides or {}), "iterations": iterations})
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda: there is no GPU here")
     scenario = load_scenario(settings.scenario)
     loaded = read_graphs(graphs, scenario.read_options(reader))
     problems = make_problems(loaded, scenario, settings.seed, usual_draws=max(_DRAWS // len(loaded), 1))

@@ -50,7 +50,7 @@ def test_asha_stops_a_poor_trial_and_the_best_policy_is_kept(cli):
 @pytest.mark.parametrize(
     ("space", "cause"),
     [
-        ("space: {phi: {grid: [1]}}", "did you mean 'grid_search'"),
+        ("space: {phi: {gridsearch: [1]}}", "did you mean 'grid_search'"),
         ("space: {phi: [0.5, 7]}", "less than or equal to 1"),
         ("space: {learner.inner_lr: {loguniform: [1, 0.1]}}", "low, high"),
         ("space: {phi: [0.5]}\nset: {actors: 4000}", "a trial needs 4001 CPUs"),

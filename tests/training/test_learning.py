@@ -21,7 +21,7 @@ def trained(tmp_path, config, overrides):
     [
         ("mtd3co", {"iterations": 20, "meta.decay_steps": 200}),
         ("pg", {"iterations": 3, "learner.imitation_steps": 60}),
-        ("pg", {"iterations": 4, "learner.imitation_steps": 0}),
+        ("pg", {"iterations": 8, "learner.imitation_steps": 0, "learner.entropy_bonus": 0.03}),
         ("drl", {"iterations": 5, "scenario": {"phi": 0}}),
         ("examples/reinforce.yaml", {"iterations": 40}),
     ],
@@ -110,5 +110,11 @@ def test_adapt_keeps_the_best_policy_and_logs_each_as_it_was(tmp_path):
 
 
 def test_adapt_learns_a_setting_that_the_policy_never_met(tmp_path):
-    rows = adapt("pretrained", UNSEEN, tmp_path / "run", iterations=8, overrides={"timing": "mrlco", "phi": 0})
+    rows = adapt(
+        "pretrained",
+        UNSEEN,
+        tmp_path / "run",
+        iterations=8,
+        overrides={"timing": "mrlco", "phi": 0, "learner.inner_lr": 5e-4},
+    )
     assert rows[-1]["cost"] < 0.99 * rows[0]["cost"]
