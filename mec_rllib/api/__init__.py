@@ -1,6 +1,5 @@
 """The Python functions. Each command is one of these, with printing around it."""
 
-import glob
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mec_rllib.api.solver_sources import is_policy, load_groups, load_solver, scenario_for, solver_groups
-from mec_rllib.errors import InputError, located, unknown
+from mec_rllib.errors import InputError, located
 from mec_rllib.evaluation.comparison import Comparison, compare, run_solvers
 from mec_rllib.evaluation.front import trace_front
 from mec_rllib.graphs.draft import ReadOptions
@@ -19,12 +18,10 @@ from mec_rllib.graphs.generator import GeneratedGraphs
 from mec_rllib.graphs.load import load_graph, read_graph, read_graphs
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.graphs.write import write_graph
-from mec_rllib.inputs.files import import_object, packaged, parse_json, read_bytes
+from mec_rllib.inputs.files import parse_json, read_bytes
 from mec_rllib.output import require_unused
-from mec_rllib.policies.card import PRETRAINED, policy_folder, read_card
-from mec_rllib.solvers import METHODS, Solver, function_solver, named_solver, refined
 from mec_rllib.systems import ScenarioLike, load_scenario, make_problems
-from mec_rllib.systems.base import Problem, Result, Scenario
+from mec_rllib.systems.base import Problem, Result
 
 __all__ = ["is_policy", "load_graph", "load_scenario"]
 
