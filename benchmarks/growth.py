@@ -5,8 +5,11 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import torch
+
 import mec_rllib as mec
 from benchmarks.timing import SEED, best_s
+from mec_rllib.policies.policy import load_policy
 
 
 def peak_bytes(function):
@@ -20,8 +23,6 @@ def peak_bytes(function):
 
 def torch_bytes(function):
     """The largest allocation of any one torch operation."""
-    import torch
-
     with torch.profiler.profile(profile_memory=True) as profile:
         function()
     return max(event.cpu_memory_usage for event in profile.events())
@@ -35,8 +36,6 @@ def measures(tasks, folder):
     jobs["pretrained"] = partial(mec.solve, graph, None, policy)
     found = {name: (best_s(job, 2), peak_bytes(job)) for name, job in jobs.items()}
     problem = mec.solve(graph, solver="local").problem
-    from mec_rllib.policies.policy import load_policy
-
     encoder_bytes = torch_bytes(partial(load_policy("pretrained").network.trunk.encode, [problem]))
     return found | {"pretrained": (found["pretrained"][0], found["pretrained"][1] + encoder_bytes)}
 

@@ -54,7 +54,7 @@ def cp_sat(graph, limit_s):
 
 def run():
     for tasks in (20, 30, 100, 300):
-        graphs = mec.generate(count=5, tasks=tasks, seed=SEED)
+        graphs = mec.generate(count=4, tasks=tasks, seed=SEED)
         ours = [mec.solve(graph) for graph in graphs]
         cost = sum(result.cost for result in ours)
         short = np.sum([cp_sat(graph, 10 * result.solve_s) for graph, result in zip(graphs, ours, strict=True)], 0)

@@ -1,8 +1,7 @@
-"""What Ray adds to an iteration of mtd3co-large, what a second actor gains, and memory over a long run."""
+"""What Ray adds to an iteration of mtd3co-large, and what a second actor gains."""
 
+import multiprocessing
 import time
-
-import psutil
 
 from benchmarks.timing import best_s
 from mec_rllib.training import load_config
@@ -26,17 +25,28 @@ def bare_iteration(config):
     return iterate, meta.get_weights().nbytes
 
 
-def total_memory_mb():
-    return sum(one.memory_full_info().pss for one in [psutil.Process(), *psutil.Process().children(True)]) / 1e6
+def timed_alone(start):
+    iterate = bare_iteration(load_config("mtd3co-large", LARGE))[0]
+    iterate()
+    start.wait()
+    return best_s(iterate, 1)
+
+
+def side_by_side_s():
+    """Two bare loops at once. Where cores share a unit or a cache, this is the most that two actors can gain."""
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager, context.Pool(2) as pool:
+        return max(pool.map(timed_alone, [manager.Barrier(2)] * 2, 1))
 
 
 def run():
     iterate, message_bytes = bare_iteration(load_config("mtd3co-large", LARGE))
-    times_s = {"bare loop": best_s(iterate, 3)}
+    times_s = {"bare loop": best_s(iterate, 2)}
+    both_s = side_by_side_s()
     with ray_running():
         for actors in (1, 2):
             algorithm = fit_to_cluster(load_config("mtd3co-large", LARGE, actors=actors)).build_algo()
-            times_s[f"{actors} actors"] = best_s(algorithm.train, 3)
+            times_s[f"{actors} actors"] = best_s(algorithm.train, 2)
             if actors == 1:
                 started_s = time.perf_counter()
                 waited_s = -algorithm.train()["inner_loops_s"] + time.perf_counter() - started_s
@@ -48,14 +58,5 @@ def run():
         }
         yield {"measure": "seconds outside the inner loops, one actor", "value": waited_s}
         yield {"measure": "two actors' throughput over one's", "value": times_s["1 actors"] / times_s["2 actors"]}
+        yield {"measure": "two bare loops' throughput over one's", "value": 2 * times_s["bare loop"] / both_s}
         yield {"measure": "MB of weights, and of each update", "value": message_bytes / 1e6}
-
-        # Ten times the usual count of outer steps, each made small.
-        tiny = {"learner.rollouts": 2, "learner.updates": 1, "families": [{"generator": {"tasks": 2}}] * 2}
-        config = fit_to_cluster(load_config("mtd3co", tiny, actors=2))
-        algorithm, usual = config.build_algo(), config.settings["iterations"]
-        for iteration in range(1, 10 * usual + 1):
-            algorithm.train()
-            if iteration in (usual, 10 * usual):
-                yield {"measure": f"MB in all processes after {iteration} iterations", "value": total_memory_mb()}
-        algorithm.stop()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,16 @@ USUAL_DRAWS = 50
 
 def _problem(graph: Any, scenario: ScenarioLike, seed: int = 0) -> Problem:
     loaded = load_scenario(scenario)
-    return make_problems([read_graph(graph, loaded.read_options())], loaded, seed, draws=1)[0]
+    tasks = read_graph(graph, loaded.read_options())
+    if loaded.system == "device-edge" and not loaded.trace_file and tasks is graph:
+        return _kept_problem(tasks, loaded)
+    return make_problems([tasks], loaded, seed, draws=1)[0]
+
+
+@lru_cache(maxsize=4)
+def _kept_problem(graph: TaskGraph, scenario: Any) -> Problem:
+    """A user's own search scores one graph over and over, and packing it costs as much as 3000 plans."""
+    return make_problems([graph], scenario)[0]
 
 
 def solve(
@@ -77,7 +86,7 @@ def _is_plan(given: Any) -> bool:
 
 def rank_order(graph: Any, scenario: ScenarioLike = None) -> list[str]:
     """The task ids in the order that baselines and policies place them."""
-    return _problem(graph, scenario).ids
+    return list(_problem(graph, scenario).ids)
 
 
 def score(graph: Any, scenario: ScenarioLike, offload: Any, *, seed: int = 0) -> np.ndarray:

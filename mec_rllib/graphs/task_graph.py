@@ -28,7 +28,10 @@ class Neighbours(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TaskGraph:
-    """An application. Arrays follow `ids`; NaN marks a number that was not given."""
+    """An application. Arrays follow `ids`; NaN marks a number that was not given.
+
+    It cannot be changed; edit `to_networkx()`'s copy instead.
+    """
 
     ids: tuple[str, ...]
     edges: np.ndarray  # distinct (parent, child) index pairs
@@ -49,6 +52,10 @@ class TaskGraph:
         absent: dict[str, Any] = dict.fromkeys(NUMBERS, np.full(len(ids), np.nan))
         absent["pin"] = np.full(len(ids), UNPINNED, np.int8)
         return cls(ids, np.asarray(edges, np.int64).reshape(-1, 2), **(absent | given))
+
+    def __post_init__(self) -> None:
+        for key in (*NUMBERS, "pin"):
+            getattr(self, key).flags.writeable = False  # what is derived from a graph is kept
 
     def __len__(self) -> int:
         return len(self.ids)

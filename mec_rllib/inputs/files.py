@@ -21,7 +21,7 @@ PACKAGED = Path(__file__).parent.parent / "data"
 def read_bytes(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(limit_bytes + 1)
+            content = file.read(min(path.stat().st_size or limit_bytes, limit_bytes) + 1)  # a pipe has no size
     except OSError as error:
         raise InputError(error.strerror) from None
     if len(content) > limit_bytes:

@@ -43,6 +43,13 @@ def test_search_goes_below_the_rank_order_optimum():
     assert mec.evaluate(family, "low-battery", ["heft", "search"])["search"]["difference"] < -0.13
 
 
+@pytest.mark.parametrize("scenario", ["device-edge", "low-battery"])
+def test_search_of_a_large_graph_in_windows(scenario):
+    (graph,) = mec.generate(tasks=501, width=0.5, density=0.2, pinned_share=0.05)
+    found = mec.solve(graph, scenario)
+    assert mec.simulate(graph, scenario, found.plan).cost == found.cost < 0.96 * mec.solve(graph, scenario, "heft").cost
+
+
 def test_search_repeats_whatever_else_is_planned():
     family = mec.generate(count=3, tasks=50)
     together = mec.evaluate(family, solvers=["search"], effort=30_000, seed=4).rows

@@ -33,6 +33,16 @@ class Schedule(NamedTuple):
     failure_cost: float
     reorder: bool
     recharge: bool
+    window: int  # in turns; a move is replayed only to its window's end
+
+
+class Workspace(NamedTuple):
+    states: np.ndarray  # before each turn
+    trial_states: np.ndarray
+    done_s: np.ndarray
+    kept_done_s: np.ndarray
+    turns: np.ndarray  # of each task
+    rng: np.ndarray
 
 
 @inlined
@@ -48,18 +58,19 @@ def _between(rng: np.ndarray, low: int, high: int) -> int:
 
 
 @inlined
-def _copy(target: np.ndarray, source: np.ndarray, first: int, stop: int) -> None:
-    for index in range(np.uint64(first), np.uint64(stop)):
-        target[index] = source[index]
+def _copy_done(target: np.ndarray, source: np.ndarray, plan: np.ndarray, first: int, stop: int) -> None:
+    for turn in range(np.uint64(first), np.uint64(stop)):
+        at = np.uint64(plan[ORDER, turn])
+        target[at, 0], target[at, 1] = source[at, 0], source[at, 1]
 
 
 @inlined
 def _replay(
-    packed: Packed, plan: np.ndarray, first: int, state: State, states: np.ndarray, done_s: np.ndarray
+    packed: Packed, plan: np.ndarray, first: int, stop: int, known: np.ndarray, states: np.ndarray, done_s: np.ndarray
 ) -> State:
-    """Run the plan from turn `first`, keeping the state after each turn."""
-    rules = rules_of(packed.rules)
-    for turn in range(np.uint64(first), np.uint64(plan.shape[1])):
+    """Run turns `first` to `stop` from the `known` state before them, keeping the state after each."""
+    rules, state = rules_of(packed.rules), load_state(known, first * STATE_SIZE, 1)
+    for turn in range(np.uint64(first), np.uint64(stop)):
         at = np.uint64(plan[ORDER, turn])
         task, remote = task_at(packed.tasks, at), plan[PLACE, at] > 0
         ready_s, released_s = parents_done(packed.parents, np.int64(at), done_s)
@@ -94,45 +105,60 @@ def _is_free(packed: Packed, at: int) -> bool:
 
 
 @kernel
-def anneal(packed: Packed, plan: np.ndarray, schedule: Schedule, seed: int) -> np.ndarray:
-    """The best plan seen, by failures and then cost, and so never worse than `plan`."""
-    rules, count = rules_of(packed.rules), plan.shape[1]
+def anneal(packed: Packed, plan: np.ndarray, schedule: Schedule, seed: int) -> None:
+    """Improve `plan` in place, one window of turns after another, each overlapping half of the last."""
+    count, window = plan.shape[1], min(schedule.window, plan.shape[1])
     rng = np.full(1, np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1))
-    best, plan, turns = plan.copy(), plan.copy(), np.empty(count, np.int64)
-    loads = (0.0, 0.0, 0.0)
+    states = np.empty((count + 1) * STATE_SIZE)
+    work = Workspace(states, states.copy(), np.empty((count, 2)), np.empty((count, 2)), np.empty(count, np.int64), rng)
+    store_state(states, 0, 1, initial_state(rules_of(packed.rules)))
     for turn in range(count):
-        at = plan[ORDER, turn]
-        task, turns[at] = task_at(packed.tasks, at), turn
-        loads = _moved(packed, (loads[0] + task.local_s, loads[1], loads[2] + task.local_j), at, plan[PLACE, at])
-    states, trial_states = np.empty((count + 1) * STATE_SIZE), np.empty((count + 1) * STATE_SIZE)
-    done_s, kept_done_s = np.empty((count, 2)), np.empty((count, 2))
-    store_state(states, 0, 1, initial_state(rules))
-    state = _replay(packed, plan, 0, initial_state(rules), states, done_s)
-    flat_done_s, flat_kept_s = done_s.reshape(-1), kept_done_s.reshape(-1)
-    _copy(flat_kept_s, flat_done_s, 0, 2 * count)
-    best_merit, strain = (state.failures, cost_of(state, rules)), _strain(packed, state, schedule)
-    temperature, cooling = schedule.hot, (schedule.cold / schedule.hot) ** (1 / max(schedule.moves, 1))
+        work.turns[plan[ORDER, turn]] = turn
+    stride = (window + 1) // 2
+    windows = 1 + (count - window + stride - 1) // stride
+    for index in range(windows):
+        low = min(index * stride, count - window)
+        _anneal_window(packed, plan, schedule, schedule.moves // windows, work, low, low + window)
 
-    for _ in range(schedule.moves):
+
+@kernel
+def _anneal_window(
+    packed: Packed, plan: np.ndarray, schedule: Schedule, moves: int, work: Workspace, low: int, high: int
+) -> None:
+    """Leave turns `low` to `high` as the best seen, by the failures and then the cost up to `high`."""
+    rules, (states, trial_states, done_s, kept_done_s, turns, rng) = rules_of(packed.rules), work
+    state = _replay(packed, plan, low, high, states, states, done_s)
+    _copy_done(kept_done_s, done_s, plan, low, high)
+    best, best_merit = np.empty((3, high - low), np.int64), (state.failures, cost_of(state, rules))
+    _keep(best, plan, low)
+    opening = load_state(states, low * STATE_SIZE, 1)
+    loads = (opening.cpu_s, opening.up_s, opening.energy_j)
+    for at in plan[ORDER, low:high]:
+        task = task_at(packed.tasks, at)
+        loads = _moved(packed, (loads[0] + task.local_s, loads[1], loads[2] + task.local_j), at, plan[PLACE, at])
+    strain, temperature = _strain(packed, state, schedule), schedule.hot
+    cooling = (schedule.cold / schedule.hot) ** (1 / max(moves, 1))
+
+    for _ in range(moves):
         temperature *= cooling
-        turn = _between(rng, 0, count - 1)
-        other_turn = _between(rng, max(turn - NEAR, 0), min(turn + NEAR, count - 1))
+        turn = _between(rng, low, high - 1)
+        other_turn = _between(rng, max(turn - NEAR, low), min(turn + NEAR, high - 1))
         at, other = plan[ORDER, turn], plan[ORDER, other_turn]
         before = (plan[PLACE, at], plan[EXTRA, at], plan[PLACE, other], plan[EXTRA, other])
         kind, first, new_turn = _random(rng), turn, turn
-        if schedule.recharge and _random(rng) < 0.35:
+        if schedule.recharge and _random(rng) < 0.35:  # charge more or less, or in another task's stead
             change = _between(rng, 1, 2) * (1 if kind < 0.5 else -1)
             plan[EXTRA, at] = max(plan[EXTRA, at] + change, -rules.max_charge_steps if state.failures else 0)
             if plan[EXTRA, other] > 0 and change > 0 and kind < 0.3:
                 plan[EXTRA, other], first = max(plan[EXTRA, other] - change, 0), min(turn, other_turn)
         else:
-            if (kind < 0.65 or not schedule.reorder) and _is_free(packed, at):
+            if (kind < 0.65 or not schedule.reorder) and _is_free(packed, at):  # change or swap places
                 plan[PLACE, at] = 1 - before[0]
                 if _random(rng) < 0.8 and before[0] != before[2] and _is_free(packed, other):
                     plan[PLACE, other], first = before[0], min(turn, other_turn)
-            if schedule.reorder and kind > 0.4:
-                earliest = _turn_range(packed.parents, at, turns, max(turn - 3 * NEAR, 0), -1)
-                latest = _turn_range(packed.children, at, turns, min(turn + 3 * NEAR, count - 1), 1)
+            if schedule.reorder and kind > 0.4:  # go to another turn between its parents and its children
+                earliest = _turn_range(packed.parents, at, turns, max(turn - 3 * NEAR, low), -1)
+                latest = _turn_range(packed.children, at, turns, min(turn + 3 * NEAR, high - 1), 1)
                 new_turn = _between(rng, earliest, latest)
                 first = min(first, new_turn)
                 _shift(plan, turns, turn, new_turn)
@@ -144,19 +170,32 @@ def anneal(packed: Packed, plan: np.ndarray, schedule: Schedule, seed: int) -> n
         trial_loads = _moved(packed, trial_loads, other, (plan[PLACE, other] - before[2]) * (other != at))
         # Most changes of place overload the CPU or the uplink, which shows without a replay.
         if rules.phi * trial_loads[2] + (1 - rules.phi) * max(trial_loads[0], trial_loads[1]) <= allowed:
-            trial = _replay(packed, plan, first, load_state(states, first * STATE_SIZE, 1), trial_states, done_s)
+            trial = _replay(packed, plan, first, high, states, trial_states, done_s)
             if (trial.failures, cost_of(trial, rules)) < best_merit:
                 best_merit = (trial.failures, cost_of(trial, rules))
-                _copy(best.reshape(-1), plan.reshape(-1), 0, plan.size)
+                _keep(best, plan, low)
             if _strain(packed, trial, schedule) <= allowed:
                 state, strain, loads = trial, _strain(packed, trial, schedule), trial_loads
-                _copy(states, trial_states, (first + 1) * STATE_SIZE, len(states))
-                _copy(flat_kept_s, flat_done_s, 0, 2 * count)
+                for index in range(np.uint64((first + 1) * STATE_SIZE), np.uint64((high + 1) * STATE_SIZE)):
+                    states[index] = trial_states[index]
+                _copy_done(kept_done_s, done_s, plan, first, high)
                 continue
-            _copy(flat_done_s, flat_kept_s, 0, 2 * count)
+            _copy_done(done_s, kept_done_s, plan, first, high)
         _shift(plan, turns, new_turn, turn)
         plan[PLACE, at], plan[EXTRA, at], plan[PLACE, other], plan[EXTRA, other] = before
-    return best
+
+    for turn in range(low, high):
+        at = best[ORDER, turn - low]
+        plan[ORDER, turn], turns[at] = at, turn
+        plan[PLACE, at], plan[EXTRA, at] = best[PLACE, turn - low], best[EXTRA, turn - low]
+    _replay(packed, plan, low, high, states, states, done_s)
+
+
+@inlined
+def _keep(best: np.ndarray, plan: np.ndarray, low: int) -> None:
+    for index in range(best.shape[1]):
+        at = plan[ORDER, low + index]
+        best[ORDER, index], best[PLACE, index], best[EXTRA, index] = at, plan[PLACE, at], plan[EXTRA, at]
 
 
 @inlined

@@ -26,11 +26,21 @@ from mec_rllib.systems.device_edge.problem import DeviceEdgeProblem
 EXACT_BUDGET_NODES = 50_000_000
 _MOST_TASKS_FOR_EXACT_START = 40
 _EXACT_START_NODES = 5_000_000
+_MOST_TASKS_AT_ONCE, _WINDOW_TURNS = 400, 128
 
 
-def default_effort(task_count: int) -> int:
-    """A move costs time in proportion to the tasks, so the moves are capped to keep the whole linear."""
-    return min(5000 * task_count, 250_000, 2_500_000_000 // task_count)
+def _window(problem: DeviceEdgeProblem) -> int:
+    """Windows keep a large graph linear, but a deadline ties every part of a plan to every other."""
+    is_large = len(problem) > _MOST_TASKS_AT_ONCE and problem.scenario.deadline_s is None
+    return _WINDOW_TURNS if is_large else len(problem)
+
+
+def default_effort(problem: DeviceEdgeProblem) -> int:
+    """A move takes time in proportion to its window."""
+    count = len(problem)
+    if _window(problem) < count:
+        return min(800 * count, 16_000_000)
+    return min(5000 * count, 250_000, 500_000_000 // count)
 
 
 def exact(problem: DeviceEdgeProblem, budget_nodes: int | None = None) -> Decision:
@@ -53,11 +63,9 @@ def search(
     if start is None:
         small = len(problem) <= _MOST_TASKS_FOR_EXACT_START
         start = exact(problem, _EXACT_START_NODES) if small else best_heuristic(problem)
-    moves = default_effort(len(problem)) if effort is None else effort
+    moves = default_effort(problem) if effort is None else effort
     found = _annealed(problem, start, moves, seed, reorder, problem.charging_matters)
-    before, after = problem.simulate(start), problem.simulate(found)
-    if after.failures == before.failures and after.cost >= before.cost * (1 - 1e-12):
-        found, after = start, before
+    after = problem.simulate(found)
     bound = min(_bound_on_all_plans(problem.packed), after.cost)
     is_best = not after.failures and after.cost <= bound * (1 + 1e-12)
     return replace(found, lower_bound=bound, proven="global" if is_best else found.proven)
@@ -66,6 +74,7 @@ def search(
 def _annealed(
     problem: DeviceEdgeProblem, start: Decision, moves: int, seed: int, reorder: bool, recharge: bool
 ) -> Decision:
+    """A better plan than `start`, or else `start`."""
     plan = np.array([problem.served(start), start.offload, np.zeros(len(problem))], np.int64)
     if start.charge_steps is not None:
         given = np.empty(len(problem))
@@ -74,9 +83,12 @@ def _annealed(
     unit_cost = typical_task(problem.packed)[2]
     # With few moves for each task there is no time to cool down again.
     hot = unit_cost * 0.2 * min(0.75, moves / len(problem) / 1000) + 1e-300
-    plan = anneal(problem.packed, plan, Schedule(moves, hot, hot / 40, 2 * unit_cost, reorder, recharge), seed)
+    anneal(
+        problem.packed, plan, Schedule(moves, hot, hot / 40, 2 * unit_cost, reorder, recharge, _window(problem)), seed
+    )
     steps = _charging(problem.packed, plan, np.empty(len(problem), np.int64), False)
-    return Decision(plan[PLACE].astype(np.int8), plan[ORDER], steps)
+    found, before = Decision(plan[PLACE].astype(np.int8), plan[ORDER], steps), problem.simulate(start)
+    return found if problem.simulate(found).merit < (before.failures, before.cost * (1 - 1e-12)) else start
 
 
 @kernel
