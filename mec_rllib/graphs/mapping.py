@@ -104,7 +104,7 @@ class _Mapping:
     def _column(self, key: str) -> np.ndarray:
         if key not in self.task_keys:
             return np.full(len(self.ids), np.nan)
-        given = [task.get(key) for task in self.draft.tasks]
+        given: list[Any] = [task.get(key) for task in self.draft.tasks]
         if set(map(type, given)) <= {int, float} and all(0 <= value <= LARGEST for value in given):
             return np.array(given, float)
         values = np.empty(len(given))
