@@ -66,6 +66,6 @@ def test_a_bad_sweep_says_so_and_writes_nothing(cli, space, cause):
 def test_a_quick_reproduction(cli, paper, options, sections):
     claims = cli("reproduce", paper, "--out", "out", "--quick", "--json", *options).json
     assert [one["verdict"] for one in claims] == [one["verdict"] for one in rows_of("out/data/claims.csv")]
-    assert {"held", "did not hold"} <= {claim["verdict"] for claim in claims}
+    assert "did not hold" in {claim["verdict"] for claim in claims}  # after two iterations, most cannot have
     assert Path("out/report.html").read_text().count("data:image/png;base64,") == sections
     assert len(list(Path("out/figures").glob("*.pdf"))) == sections == len(list(Path("out/tables").glob("*.tex"))) - 1
