@@ -1,4 +1,4 @@
-# MTD3CO to the letter, with the paper's state and none of the additions. Expect it to collapse to one place.
+# MTD3CO to the letter, with the paper's state and none of the additions. Do not expect it to learn.
 base: mtd3co-large
 network:
   head_units: [256]
