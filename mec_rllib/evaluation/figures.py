@@ -106,19 +106,12 @@ def plot_comparison(canvas: Figure, comparison: Comparison) -> None:
 
 
 def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:
-    """A run's metrics: each iteration as it was."""
-    panels = [("cost", "cost_before_adaptation"), ("gap",)][: 1 + any(row.get("gap") for row in rows)]
-    for ax, keys in zip(np.atleast_1d(canvas.subplots(1, len(panels))), panels, strict=True):
-        points = [
-            {"iteration": int(row["iteration"]), keys[0]: float(row[key]), "line": key.replace("_", " ")}
-            for key in keys
-            for row in rows
-            if row.get(key) not in (None, "")
-        ]
-        plot_lines(ax, points, "iteration", keys[0], "line", legend=len(keys) > 1)
-        if keys == ("gap",):
-            ax.set(
-                ylabel=f"gap from {next(row['gap_from'] for row in rows if row.get('gap_from'))}",
-                ylim=(0, None),
-            )
+    """A run's metrics, each iteration as it was. A training run's own `cost` mostly shows which families it drew."""
+    validated = [row for row in rows if row.get("gap")]
+    keys = ("eval_cost", "gap") if validated else ("cost",)
+    for ax, key in zip(canvas.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
+        ax.plot(*zip(*((int(row["iteration"]), float(row[key])) for row in validated or rows), strict=True))
+        ax.set(xlabel="iteration", ylabel=key.replace("eval_", "validation "))
+        if key == "gap":
+            ax.set_ylabel(f"gap from {validated[0]['gap_from']}")
             percent_axis(ax, logarithmic=True)
