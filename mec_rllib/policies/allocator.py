@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from mec_rllib.policies.network import as_tensor, mlp
+from mec_rllib.policies.network import Mlp, as_tensor
 from mec_rllib.systems.uav.problem import UavProblem
 
 _STATE_SIZE = 4
@@ -27,8 +27,8 @@ class Allocation(NamedTuple):
 class Allocator(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.actor_head = mlp(_STATE_SIZE, (32, 32), 1, last_scale=0.1)
-        self.critic = mlp(_STATE_SIZE + 1, (64, 64), 1, last_scale=0.1)
+        self.actor_head = Mlp(_STATE_SIZE, (32, 32), 1, last_scale=0.1)
+        self.critic = Mlp(_STATE_SIZE + 1, (64, 64), 1, last_scale=0.1)
 
     def act(self, states: torch.Tensor) -> torch.Tensor:
         return self.actor_head(states)

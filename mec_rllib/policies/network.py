@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import nn
+from torch.nn.functional import linear
 
 from mec_rllib.inputs.settings import Count, Settings
 from mec_rllib.systems.base import Decision
@@ -42,13 +43,20 @@ def as_tensor(array: Any, module: nn.Module) -> torch.Tensor:
     return tensor.to(like.device, like.dtype if tensor.is_floating_point() else None)
 
 
-def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_scale: float = 1.0) -> nn.Sequential:
-    sizes = [inputs, *hidden]
-    last = nn.Linear(sizes[-1], outputs)
-    with torch.no_grad():
-        last.weight.mul_(last_scale)
-        last.bias.mul_(last_scale)
-    return nn.Sequential(*(layer for ends in pairwise(sizes) for layer in (nn.Linear(*ends), nn.ReLU())), last)
+class Mlp(nn.Sequential):
+    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, last_scale: float = 1.0) -> None:
+        sizes = [inputs, *hidden]
+        last = nn.Linear(sizes[-1], outputs)
+        with torch.no_grad():
+            last.weight.mul_(last_scale)
+            last.bias.mul_(last_scale)
+        super().__init__(*(layer for ends in pairwise(sizes) for layer in (nn.Linear(*ends), nn.ReLU())), last)
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        """Plain functions, since for one task a module takes longer to call than to run."""
+        for layer in self:
+            values = linear(values, layer.weight, layer.bias) if isinstance(layer, nn.Linear) else values.relu()
+        return values
 
 
 def run_forwards(lstm: nn.LSTM, sequences: torch.Tensor, carry: Any) -> tuple[torch.Tensor, Any]:

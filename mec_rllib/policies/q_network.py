@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from mec_rllib.policies.network import Layers, Network, NetworkSettings, mlp
+from mec_rllib.policies.network import Layers, Mlp, Network, NetworkSettings
 from mec_rllib.systems.base import Decision
 from mec_rllib.systems.uav.episodes import OBSERVATION_SIZE, UavEpisodes
 
@@ -23,7 +23,7 @@ class QNetwork(Network):
 
     def __init__(self, settings: QNetworkSettings) -> None:
         super().__init__(settings)
-        self.values = mlp(OBSERVATION_SIZE, settings.hidden, 2)
+        self.values = Mlp(OBSERVATION_SIZE, settings.hidden, 2)
 
     @torch.no_grad()
     def decide(self, problems: Sequence[Any], rng: np.random.Generator | None = None) -> list[Decision]:

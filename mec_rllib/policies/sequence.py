@@ -75,15 +75,16 @@ class SequencePolicy(Network):
         raise NotImplementedError
 
     def actor(self, problems: Sequence[DeviceEdgeProblem], rng: np.random.Generator | None) -> Actor:
-        with torch.no_grad():
-            memory = self.trunk.encode(problems)
+        trunk, like = self.trunk, next(self.parameters())  # looked up once, not for each task
+        with torch.inference_mode():
+            memory = trunk.encode(problems)
         carry, choices = None, np.zeros((len(problems), 2), np.float32)
 
-        @torch.no_grad()
+        @torch.inference_mode()
         def act(position: int, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             nonlocal carry, choices
-            seen, last = self.tensor(observations[:, None]), self.tensor(choices[:, None])
-            states, carry = self.trunk.decode(memory, position, seen, last, carry)
+            seen, last = torch.from_numpy(observations[:, None]).to(like), torch.from_numpy(choices[:, None]).to(like)
+            states, carry = trunk.decode(memory, position, seen, last, carry)
             controls = Controls.of(observations)
             actions, choices = self.execute(self.choose(states[:, 0], controls, rng), controls)
             return actions, choices

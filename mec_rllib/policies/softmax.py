@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from mec_rllib.policies.graph_trunk import GraphSettings, GraphTrunk
-from mec_rllib.policies.network import mlp
+from mec_rllib.policies.network import Mlp
 from mec_rllib.policies.seq2seq import Seq2Seq, Seq2SeqSettings
 from mec_rllib.policies.sequence import EXTRA_LEVELS, Controls, SequencePolicy, Trajectories
 
@@ -24,7 +24,7 @@ class SoftmaxPolicy(SequencePolicy):
     def __init__(self, settings: Any) -> None:
         super().__init__(settings)
         self.trunk = self.trunk_class(settings)
-        self.head = mlp(self.trunk.state_size, settings.head_units, len(_OPTIONS), last_scale=0.1)
+        self.head = Mlp(self.trunk.state_size, settings.head_units, len(_OPTIONS), last_scale=0.1)
 
     def _legal(self, controls: Controls, levels: Any) -> Any:
         legal = (controls.allowed[..., None] > 0) & (levels <= self.spare_steps(controls)[..., None])
@@ -53,4 +53,4 @@ class Seq2SeqPolicy(SoftmaxPolicy):
 
     def __init__(self, settings: Seq2SeqSettings) -> None:
         super().__init__(settings)
-        self.critic = mlp(self.trunk.state_size, settings.head_units, 1, last_scale=0.1)
+        self.critic = Mlp(self.trunk.state_size, settings.head_units, 1, last_scale=0.1)

@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn.functional import pad
 
 from mec_rllib.inputs.settings import Number
-from mec_rllib.policies.network import mlp
+from mec_rllib.policies.network import Mlp
 from mec_rllib.policies.seq2seq import Seq2Seq, Seq2SeqSettings
 from mec_rllib.policies.sequence import EXTRA_LEVELS, Controls, SequencePolicy
 
@@ -28,12 +28,12 @@ class Td3Network(SequencePolicy):
         super().__init__(settings)
         self.trunk = Seq2Seq(settings)
         size, hidden = self.trunk.state_size, settings.head_units
-        self.actor_head = mlp(size, hidden, 2, last_scale=0.1)
+        self.actor_head = Mlp(size, hidden, 2, last_scale=0.1)
         if settings.linear_critic:
-            self.critics = nn.ModuleList(mlp(size, hidden, 1, last_scale=0.1) for _ in range(2))
-            self.advantages = nn.ModuleList(mlp(size, hidden, 2 * EXTRA_LEVELS - 1, last_scale=0.1) for _ in range(2))
+            self.critics = nn.ModuleList(Mlp(size, hidden, 1, last_scale=0.1) for _ in range(2))
+            self.advantages = nn.ModuleList(Mlp(size, hidden, 2 * EXTRA_LEVELS - 1, last_scale=0.1) for _ in range(2))
         else:
-            self.critics = nn.ModuleList(mlp(size + 2, hidden, 1) for _ in range(2))
+            self.critics = nn.ModuleList(Mlp(size + 2, hidden, 1) for _ in range(2))
 
     def choose(self, states: torch.Tensor, controls: Controls, rng: np.random.Generator | None) -> np.ndarray:
         wanted = self.act(states).tanh().nan_to_num().cpu().numpy()
