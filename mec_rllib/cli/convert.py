@@ -19,11 +19,9 @@ def convert(
 ) -> None:
     """Write a graph as native JSON, DOT or GraphML."""
     from mec_rllib import api
-    from mec_rllib.graphs.load import read_graph
 
     options.require_free(out, force)
-    loaded = api.load_scenario(scenario, **options.overrides_from(assignments))
-    tasks = read_graph(graph, loaded.read_options(options.read_options(reader, seed)))
+    tasks, _ = options.read_input(graph, scenario, options.overrides_from(assignments), reader, seed)
     tasks.require(*tasks.unconverted)  # writing it would lose them
     api.save_graph(tasks, out, overwrite=True)
     say(f"Wrote {out}: {len(tasks)} tasks, {len(tasks.edges)} dependencies.")

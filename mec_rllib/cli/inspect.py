@@ -26,13 +26,11 @@ def inspect(
     """Say what was read from a graph file, and what was assumed."""
     from mec_rllib import api
     from mec_rllib.graphs.describe import describe
-    from mec_rllib.graphs.load import read_graph
 
     if plan and not plot:
         raise InputError("--plan colours a picture; pass --plot too")
     pictures = options.picture_paths(plot, 1, force)
-    loaded = api.load_scenario(scenario, **options.overrides_from(assignments))
-    tasks = read_graph(graph, loaded.read_options(options.read_options(reader, seed)))
+    tasks, loaded = options.read_input(graph, scenario, options.overrides_from(assignments), reader, seed)
     missing = dict.fromkeys(filter(None, map(tasks.lacks, ("cycles", "upload_bytes", "download_bytes"))))
     facts = describe(tasks)
     times = _times(facts, loaded) if loaded.system == "device-edge" else {}

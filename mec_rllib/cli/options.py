@@ -5,14 +5,18 @@ import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from mec_rllib.errors import InputError
 from mec_rllib.graphs.draft import ReadOptions
+from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.settings import parse_assignments
 from mec_rllib.output import require_unused
+
+if TYPE_CHECKING:
+    from mec_rllib.systems.base import Scenario
 
 Graphs = Annotated[list[str], Argument(help="Graph files, folders of them, or packaged examples.", show_default=False)]
 Graph = Annotated[str, Argument(help="A graph file, or a packaged example.", show_default=False)]
@@ -104,6 +108,16 @@ def picture_paths(plot: Path | None, count: int, force: bool) -> list[Path]:
 
 def read_options(reader: dict[str, Any], seed: int) -> ReadOptions:
     return ReadOptions.parse(reader | {"seed": seed})
+
+
+def read_input(
+    graph: str, scenario: str | None, overrides: dict[str, Any], reader: dict[str, Any], seed: int
+) -> tuple[TaskGraph, "Scenario"]:
+    from mec_rllib.graphs.load import read_graph
+    from mec_rllib.systems import load_scenario
+
+    loaded = load_scenario(scenario, **overrides)
+    return read_graph(graph, loaded.read_options(read_options(reader, seed))), loaded
 
 
 def attach_to(address: str | None) -> None:

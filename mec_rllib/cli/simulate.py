@@ -22,11 +22,9 @@ def simulate(
 ) -> None:
     """Score a plan."""
     from mec_rllib import api
-    from mec_rllib.graphs.load import read_graph
 
     pictures = options.picture_paths(plot, 1, force)
-    loaded = api.load_scenario(scenario, **options.overrides_from(assignments, rates))
-    tasks = read_graph(graph, loaded.read_options(options.read_options(reader, seed)))
+    tasks, loaded = options.read_input(graph, scenario, options.overrides_from(assignments, rates), reader, seed)
     result = api.simulate(tasks, loaded, plan, seed=seed)
     if json:
         print_json(result.to_dict())

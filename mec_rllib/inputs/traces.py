@@ -13,6 +13,8 @@ from mec_rllib.inputs.settings import LARGEST
 from mec_rllib.inputs.tables import Table, read_table
 from mec_rllib.inputs.units import convert, quantity
 
+_RATE_UNIT = re.compile(r"((?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:([kmgt]i?)?(bits?|bytes?|b)(ps|/s|/sec)(?![a-z]))")
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -29,7 +31,7 @@ class Trace:
     def readings_bps(self, column: str | None, unit: str | None, task_ids: tuple[str, ...] = ()) -> np.ndarray:
         """(rows, 1) for a named or only column, and otherwise (rows, tasks) by the header's task ids."""
         with located(self.path):
-            if column and not unit:
+            if column and not (unit or _unit_of(column)):
                 raise InputError(f"the unit of {column!r} is not known; pass --set trace_unit=kbit/s or such")
             table = self._table((column,) if column else task_ids)
             wanted = (column,) if column else task_ids
@@ -39,6 +41,8 @@ class Trace:
                 raise InputError(f"choose a column with --set trace_column=..., from {listing(table.header, 30)}")
             else:
                 table.number_columns = [0]
+            heading = table.header[table.number_columns[0]]
+            unit = unit or (None if heading in task_ids else _unit_of(heading))
             bps_each = convert(1, unit, "bit/s") if unit else 1
             columns = table.number_columns
             return np.array([[_rate(table, line, at, bps_each) for at in columns] for line in table.rows])
@@ -54,6 +58,12 @@ class Trace:
         if len(table.header) == 1 and re.fullmatch(r"[-+\d.eE]+", table.header[0]):
             table.rows = {1: table.header} | table.rows  # a bare list of numbers
         return table
+
+
+def _unit_of(heading: str) -> str | None:
+    """As in `Rate (Mbit/s)`, `rate_kbps` or `rateMbps`."""
+    match = _RATE_UNIT.search(heading)
+    return match and match[0]
 
 
 def _position(header: list[str], name: str) -> int:

@@ -80,7 +80,9 @@ class Policy:
             return decisions
 
         name = name if samples == 1 else f"{name} + best of {samples} samples"
-        return Solver(name, decide, additions=", ".join(self.card.additions) or None)
+        return Solver(
+            name, decide, lambda problems, seeds: self.decide(problems), ", ".join(self.card.additions) or None
+        )
 
     def save(self, folder: Path) -> None:
         """The card does not change during a run, so replacing the weights is the whole update."""

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ _warm: set[tuple[str, str]] = set()
 class Solver:
     name: str
     decide: Decide
-    repeatable: bool = True  # whether an extra call, to leave start-up out of the timing, is harmless
+    rehearse: Decide | None = None  # the same code with the least effort, to leave start-up out of the timing
     additions: str | None = None  # a policy's additions to its paper
 
     def solve(self, problems: Sequence[Problem], seed: int = 0) -> Iterator[Result]:
@@ -43,13 +44,13 @@ class Solver:
     def _warm_up(self, problem: Problem) -> None:
         """The first call loads compiled code, which is start-up and not solving."""
         key = (self.name, problem.scenario.system)
-        if self.repeatable and key not in _warm:
+        if self.rehearse and key not in _warm:
             _warm.add(key)
             with suppress(InputError):
                 if len(problem) > _MOST_TASKS_TO_WARM_UP_ON:
                     graph = problem.scenario.generator().draw(np.random.default_rng(0))
                     problem = make_problems([graph], problem.scenario)[0]
-                self.decide([problem], [0])
+                self.rehearse([problem], [0])
 
 
 def problem_seed(problem: Any, seed: int) -> int:
@@ -87,28 +88,29 @@ METHODS: dict[str, dict[str, Method]] = {
 
 
 def named_solver(name: str, effort: int | None = None, budget: int | None = None) -> Solver:
-    def decide_one(job: tuple[Problem, int]) -> Decision:
+    def decide_one(limit: int | None, job: tuple[Problem, int]) -> Decision:
         problem, seed = job
         methods = METHODS[problem.scenario.system]
         if name not in methods:
             raise InputError(f"{name} does not plan {problem.scenario.system} scenarios; use {', '.join(methods)}")
-        return methods[name](problem, seed, budget if name == "exact" else effort)
+        return methods[name](problem, seed, limit)
 
-    def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
-        jobs = list(zip(problems, seeds, strict=True))
-        return threaded_map(decide_one, jobs) if name in ("exact", "search") else list(map(decide_one, jobs))
+    def decide(limit: int | None, problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
+        one, jobs = partial(decide_one, limit), list(zip(problems, seeds, strict=True))
+        return threaded_map(one, jobs) if name in ("exact", "search") else list(map(one, jobs))
 
-    return Solver(name, decide)
+    return Solver(name, partial(decide, budget if name == "exact" else effort), partial(decide, 0))
 
 
 def refined(solver: Solver, effort: int | None = None) -> Solver:
     """`search`, started from the solver's plans."""
 
-    def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
-        jobs = list(zip(problems, seeds, solver.decide(problems, seeds), strict=True))
-        return threaded_map(lambda job: search(job[0], job[1], effort, job[2]), jobs)
+    def decide(begin: Decide, moves: int | None, problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
+        jobs = list(zip(problems, seeds, begin(problems, seeds), strict=True))
+        return threaded_map(lambda job: search(job[0], job[1], moves, job[2]), jobs)
 
-    return replace(solver, name=f"{solver.name} + refine", decide=decide)
+    rehearse = solver.rehearse and partial(decide, solver.rehearse, 0)
+    return Solver(f"{solver.name} + refine", partial(decide, solver.decide, effort), rehearse, solver.additions)
 
 
 def function_solver(name: str, function: Callable[..., Any]) -> Solver:
@@ -125,4 +127,4 @@ def function_solver(name: str, function: Callable[..., Any]) -> Solver:
                 raise InputError("it changes the rates")
         return decision
 
-    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)), repeatable=False)
+    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)))

@@ -1,5 +1,6 @@
 """The inner loop alone, as a device would run it: no Ray process."""
 
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
@@ -72,7 +73,20 @@ def adaptation_settings(start: Policy, overrides: Mapping[str, Any]) -> RunSetti
         raise InputError("a trained policy's network cannot be changed")
     values = merged(card.config, {"learner": {**card.config.get("adapt", {}), "carry": True}})
     values |= {"adapt": {}, "network": card.network, "scenario": card.scenario, "objective": card.objective}
-    return read_settings(values, {key.replace("adapt.", "learner.", 1): value for key, value in overrides.items()})
+    changes = {key.replace("adapt.", "learner.", 1): value for key, value in overrides.items()}
+    settings = read_settings(values, changes)
+    _require_named_code(settings, changes)
+    return settings
+
+
+def _require_named_code(settings: RunSettings, changes: Mapping[str, Any]) -> None:
+    """A policy may come from a stranger, so only the user chooses a module to import."""
+    for key, name in (("learner.kind", settings.learner.get("kind")), ("env", settings.env)):
+        if ":" in str(name) and changes.get(key) != name:
+            raise InputError(
+                f"this policy was trained with {name!r}, and adapting it would run that code; "
+                f"if you trust it, pass --set {shlex.quote(f'{key}={name}')}"
+            )
 
 
 class Adaptation:

@@ -190,9 +190,12 @@ def test_round_trip(tmp_path_factory, suffix, graph, ids):
     assert again.tasks() == graph.tasks() and sorted(again.dependencies()) == sorted(graph.dependencies())
 
 
-@pytest.mark.parametrize("name", SAME)
+MANGLED = SAME | {"costs.stg": ("1\n0 0 0\n1 4 1\n 0 3\n2 0 1\n 1 5\n", {"work_unit": "ms", "data_unit": "kB"})}
+
+
+@pytest.mark.parametrize("name", MANGLED)
 def test_a_mangled_file_is_planned_or_clearly_refused(load, name):
-    rng, (text, options), refused = np.random.default_rng(0), SAME[name], 0
+    rng, (text, options), refused = np.random.default_rng(0), MANGLED[name], 0
     pieces = [b"", b"null", b"[]", b"{}", b"-1", b"1e999", b'"', b",", b"\n", b"\0", b"\xff", b"<", b"true", b"a"]
     for _ in range(150):
         content, at = text.encode(), rng.integers(len(text))

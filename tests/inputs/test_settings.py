@@ -93,3 +93,18 @@ def test_one_column_of_a_measured_trace(tmp_path):
     assert sorted(one.rates_bps[4] for one in slots) == [0, 2e6, 5e6] and len(set(slots[0].rates_bps)) > 1
     with pytest.raises(mec.InputError, match="trace_unit"):
         problems_from(tmp_path, text, "uav", mec.load_graph("network_a"), trace_column="DL")
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "rate_bps"),
+    [
+        ("Rate (Mbit/s)\n8\n", {}, 8e6),
+        ("rateMBps\n1\n", {}, 8e6),
+        ("throughputbps\n8\n", {}, 8),
+        ("time,dl_kbps\n1,8\n", {"trace_column": "dl_kbps"}, 8e3),
+        ("Mbps\n8\n", {"trace_unit": "kbit/s"}, 8e3),
+    ],
+)
+def test_a_unit_in_a_traces_heading(tmp_path, text, settings, rate_bps):
+    (problem,) = problems_from(tmp_path, text, "device-edge", mec.generate()[0], **settings)
+    assert problem.scenario.uplink_bps == pytest.approx(rate_bps)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,6 +16,7 @@ import ray
 import yaml
 
 import mec_rllib as mec
+from mec_rllib.inputs.settings import merged
 from mec_rllib.training import MetaAlgorithm, load_config, train
 from mec_rllib.training.run_folder import RunFolder
 
@@ -131,6 +133,17 @@ def test_a_run_is_not_overwritten_or_resumed_as_another(reference):
 def test_an_actors_exception_arrives_with_its_cause(ray_started, tmp_path):
     with pytest.raises(RuntimeError, match="ZeroDivisionError: my wrapper broke"):
         tiny(tmp_path, actors=1, env="tests.training.my_envs:Broken-v0")
+
+
+@pytest.mark.parametrize(("key", "name"), [("env", "planted:Planted-v0"), ("learner.kind", "planted:Learner")])
+def test_adapt_imports_no_module_that_only_the_policy_names(cli, reference, key, name):
+    Path("planted.py").write_text("open('imported', 'w').close()")
+    card = Path(shutil.copytree(reference / "policy", "theirs")) / "policy.json"
+    card.write_text(json.dumps(merged(json.loads(card.read_text()), {f"config.{key}": name})))
+    command = ["adapt", "theirs", "face-recognition", "--out", "mine"]
+    assert f"--set {key}={name}" in cli(*command, code=2).err and not Path("imported").exists()
+    cli(*command, "--set", f"{key}={name}", code=2)  # the module has no such env or learner
+    assert Path("imported").exists() and sys.modules.pop("planted")
 
 
 def test_an_address_with_no_cluster_is_refused_at_once(tmp_path):
