@@ -1,6 +1,7 @@
 """What every policy network is, and the layers that several share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar
 
@@ -35,6 +36,17 @@ class Network(nn.Module):
 
     def tensor(self, array: Any) -> torch.Tensor:
         return as_tensor(array, self)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """A sum's last bit depends on the threads, and on a busy machine they wait for each other ten times over."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def as_tensor(array: Any, module: nn.Module) -> torch.Tensor:

@@ -18,7 +18,7 @@ from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.output import write_file
 from mec_rllib.policies.card import CARD_FILE, WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
 from mec_rllib.policies.dtos import DtosNetwork
-from mec_rllib.policies.network import Network
+from mec_rllib.policies.network import Network, one_thread
 from mec_rllib.policies.q_network import QNetwork
 from mec_rllib.policies.softmax import GraphPolicy, Seq2SeqPolicy
 from mec_rllib.policies.td3 import Td3Network
@@ -52,6 +52,7 @@ class Policy:
     network: Network
     card: PolicyCard
 
+    @one_thread()
     def decide(self, problems: Sequence[Problem], rng: np.random.Generator | None = None) -> list[Decision]:
         for problem in problems:
             if problem.scenario.system != self.network.system:

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
-import torch
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from mec_rllib.errors import InputError
 from mec_rllib.inputs.settings import LARGEST
 from mec_rllib.output import printable
+from mec_rllib.policies.network import one_thread
 from mec_rllib.serving.services import Service
 
 MAX_BODY_BYTES = 2**20
@@ -148,5 +148,5 @@ def create_app(services: Mapping[str, Service], token: str | None = None) -> Fas
 def run_coordinator(services: Mapping[str, Service], host: str, port: int, token: str | None) -> None:
     if not token and not is_loopback(host):
         raise InputError(f"listening on {host!r} needs a token: set MEC_RLLIB_TOKEN, or pass --token")
-    torch.set_num_threads(1)
-    uvicorn.run(create_app(services, token), host=host, port=port, access_log=False)
+    with one_thread():  # for good, so that two requests never switch it under each other
+        uvicorn.run(create_app(services, token), host=host, port=port, access_log=False)

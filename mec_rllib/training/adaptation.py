@@ -104,7 +104,6 @@ class Adaptation:
     def iterations(self) -> Iterator[dict[str, float]]:
         """Each iteration's losses, starting with iteration 0, which changes nothing."""
         yield {}
-        torch.set_num_threads(1)  # repeatable, and no slower at these sizes
         carried = None
         for iteration in count():
             inner = self.learner.inner_loop(self.family, (self.config.seed, iteration), _PAST_ANY_WARM_UP, carried)

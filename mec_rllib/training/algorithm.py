@@ -17,7 +17,7 @@ from ray.rllib.env import INPUT_ENV_SPACES
 
 from mec_rllib.errors import Diverged, InputError, unknown
 from mec_rllib.inputs.files import import_object
-from mec_rllib.policies.network import Network
+from mec_rllib.policies.network import Network, one_thread
 from mec_rllib.training.base_config import RunAlgorithm, RunConfig
 from mec_rllib.training.families import Inputs
 from mec_rllib.training.learners.base import InnerLearner, PolicyModule
@@ -100,6 +100,7 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
     def step(self) -> dict[str, Any]:
         return super().step() | self.last_metrics
 
+    @one_thread()
     def training_step(self) -> None:
         started_s, steps = time.perf_counter(), self.settings.meta.steps_per_iteration
         env_steps = busy_s = 0.0
@@ -145,7 +146,6 @@ class MetaAlgorithm(RunAlgorithm, Algorithm):
             weight.grad = part
         optimizer = learner.get_optimizer()
         optimizer.param_groups[0]["lr"] = lr
-        torch.set_num_threads(1)
         optimizer.step()
 
     def _run(self, weights: np.ndarray, jobs: list[Job]) -> dict[int, Outcome]:

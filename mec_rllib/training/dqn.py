@@ -11,7 +11,7 @@ from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
 from mec_rllib.inputs.settings import Count, Fraction, Number, Settings
-from mec_rllib.policies.network import Network
+from mec_rllib.policies.network import Network, one_thread
 from mec_rllib.policies.policy import build_network
 from mec_rllib.training.base_config import RunAlgorithm, RunConfig, measure
 from mec_rllib.training.families import Family, Inputs
@@ -74,8 +74,8 @@ class Ddqn(RunAlgorithm, DQN):
             warnings.filterwarnings("ignore", ".*Overriding environment")  # RLlib registers one id every time
             super().setup(config)
 
+    @one_thread()
     def step(self) -> dict[str, Any]:
-        torch.set_num_threads(1)
         started_s, results = time.perf_counter(), super().step()
         self.last_metrics = measure(self.export_policy(), self.config.env_config["family"].measured_problems)
         steps = self.config.min_sample_timesteps_per_iteration

@@ -5,11 +5,11 @@ import traceback
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.utils.checkpoints import Checkpointable
 
 from mec_rllib.errors import InputError
+from mec_rllib.policies.network import one_thread
 from mec_rllib.policies.policy import Policy
 from mec_rllib.training.base_config import measure
 
@@ -40,10 +40,10 @@ class FamilyRunner(EnvRunner, Checkpointable):
         learner = self.config.build_inner_learner()
         self.learner, self.policy = learner, Policy(learner.network, self.config.card())
 
+    @one_thread()
     def run(self, weights: np.ndarray, jobs: list[Job]) -> dict[int, Outcome]:
         if self.learner is None:
             self._prepare()
-        torch.set_num_threads(1)  # the order of a sum, and so its last bit, depends on the threads
         return {job.family: self._inner_loop(weights, job) for job in jobs}
 
     def run_remotely(self, weights: np.ndarray, jobs: list[Job]) -> dict[int, Outcome] | Exception:

@@ -27,6 +27,16 @@ NETWORKS = [
 PRETRAINED = mec.load_solver("pretrained")
 
 
+def test_planning_takes_one_thread_and_gives_the_others_back():
+    policy, seen, before = load_policy("pretrained"), [], torch.get_num_threads()
+    policy.network.trunk.embed.register_forward_hook(lambda *_: seen.append(torch.get_num_threads()))
+    torch.set_num_threads(3)
+    policy.decide(make_problems(mec.generate(), mec.load_scenario()))
+    seen.append(torch.get_num_threads())
+    torch.set_num_threads(before)
+    assert seen == [1, 3]
+
+
 def untrained(settings):
     torch.manual_seed(0)
     return Policy(build_network(settings), PolicyCard(network=settings, scenario={}))

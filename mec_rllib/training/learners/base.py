@@ -13,6 +13,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 
 from mec_rllib.errors import Diverged
 from mec_rllib.inputs.settings import Count, Number, Settings
+from mec_rllib.policies.network import one_thread
 from mec_rllib.policies.policy import build_network
 from mec_rllib.training.families import Family
 from mec_rllib.training.learners.rollouts import roll_out
@@ -85,6 +86,7 @@ class InnerLearner(TorchLearner):
             raise Diverged
         return total
 
+    @one_thread()
     def inner_loop(self, family: Family, seed: tuple[int, ...], step: int, carried: Any) -> "InnerResult":
         self.rng, self.step, self.env_steps = np.random.default_rng(seed), step, 0
         torch.manual_seed(self.seeds(1)[0])
