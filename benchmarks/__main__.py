@@ -5,7 +5,18 @@ from pathlib import Path
 from mec_rllib.cli.printing import print_table
 from mec_rllib.compiled import core_count
 
-PARTS = ("scoring", "loading", "peer", "growth", "interfaces", "coordinator", "training", "quality", "memory")
+PARTS = (
+    "scoring",
+    "loading",
+    "peer",
+    "growth",
+    "interfaces",
+    "workflows",
+    "coordinator",
+    "training",
+    "quality",
+    "memory",
+)
 
 
 def main():

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 import mec_rllib as mec
-from benchmarks.timing import SEED
+from benchmarks.timing import SEED, command
 from mec_rllib.graphs.write import native_document
 
 CLIENTS = 32
@@ -71,20 +71,7 @@ def run():
         ("plan, 1000 tasks", "pretrained/plan", large),
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        train = [
-            sys.executable,
-            "-m",
-            "mec_rllib",
-            "train",
-            "dtos",
-            "--iterations",
-            "5",
-            "--actors",
-            "0",
-            "--out",
-            scratch,
-        ]
-        subprocess.run(train, check=True, capture_output=True)
+        command("train", "dtos", "--iterations", 5, "--actors", 0, "--out", scratch)()
         with running_coordinator(f"service={scratch}", "pretrained") as (url, server):
             for name, path, bodies in loads:
                 started_s = time.perf_counter()

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 import mec_rllib as mec
-from benchmarks.timing import SEED, best_s
+from benchmarks.timing import SEED, best_s, sparse_shape
 from mec_rllib.policies.policy import load_policy
 
 
@@ -29,7 +29,7 @@ def torch_bytes(function):
 
 
 def measures(tasks, folder):
-    (graph,) = mec.generate(folder, tasks=tasks, width=0.5, density=5 / tasks**0.5, seed=SEED)
+    (graph,) = mec.generate(folder, seed=SEED, **sparse_shape(tasks))
     plan, policy = mec.solve(graph, solver="heft").plan, mec.load_solver("pretrained")
     jobs = {"load_graph": partial(mec.load_graph, graph.name), "simulate": partial(mec.simulate, graph, None, plan)}
     jobs |= {name: partial(mec.solve, graph, None, name) for name in ("heft", "search")}

@@ -1,8 +1,6 @@
 """Each function, env and planning command, in milliseconds, on a small and a large input."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -11,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 import mec_rllib as mec
-from benchmarks.timing import SEED, best_s
+from benchmarks.timing import SEED, best_s, command, sparse_shape
 
 
 def episode(env_id, graph, count):
@@ -26,20 +24,16 @@ def episode(env_id, graph, count):
     return play
 
 
-def command(*arguments):
-    return partial(
-        subprocess.run, [sys.executable, "-m", "mec_rllib", *map(str, arguments)], check=True, capture_output=True
-    )
-
-
 def jobs(tasks, folder):
-    shape = {"tasks": tasks, "width": 0.5, "density": min(5 / tasks**0.5, 0.6), "seed": SEED}
+    shape = sparse_shape(tasks) | {"seed": SEED}
     (graph,), (service,) = mec.generate(folder, **shape), mec.generate(scenario="uav", **shape)
     plan = mec.solve(graph, solver="heft").to_dict()
     (folder / "plan.json").write_text(json.dumps(plan))
     return {
         "generate()": partial(mec.generate, **shape),
         "load_graph()": partial(mec.load_graph, graph.name),
+        "save_graph()": partial(mec.save_graph, graph, folder / "out.json", overwrite=True),
+        "rank_order()": partial(mec.rank_order, graph),
         "simulate()": partial(mec.simulate, graph, None, plan),
         "score(), 1000 plans": partial(mec.score, graph, None, np.zeros((1000, tasks), bool)),
         **{
@@ -47,6 +41,7 @@ def jobs(tasks, folder):
             for name in ("heft", "exact", "search", "pretrained")
         },
         **{f"solve(), UAV {name}": partial(mec.solve, service, "uav", name) for name in ("exact", "search")},
+        "front()": partial(mec.front, graph),
         "evaluate(), heft and greedy": partial(mec.evaluate, [graph] * 20, None, ["heft", "greedy"]),
         "DeviceEdge-v0, an episode": episode("mec_rllib/DeviceEdge-v0", graph, 1),
         "DeviceEdge-v0, 64 at once": episode("mec_rllib/DeviceEdge-v0", graph, 64),

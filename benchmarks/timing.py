@@ -1,4 +1,7 @@
+import subprocess
+import sys
 import time
+from functools import partial
 
 # The graphs of every benchmark come from this seed, on which nothing was tuned.
 SEED = 2027
@@ -12,3 +15,14 @@ def best_s(function, repeats=3):
         function()
         times_s.append(time.perf_counter() - started_s)
     return min(times_s)
+
+
+def command(*arguments):
+    return partial(
+        subprocess.run, [sys.executable, "-m", "mec_rllib", *map(str, arguments)], check=True, capture_output=True
+    )
+
+
+def sparse_shape(tasks):
+    """The generator's settings for about three edges a task, at any size."""
+    return {"tasks": tasks, "width": 0.5, "density": min(5 / tasks**0.5, 0.6)}

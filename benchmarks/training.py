@@ -46,7 +46,7 @@ def run():
     with ray_running():
         for actors in (1, 2):
             algorithm = fit_to_cluster(load_config("mtd3co-large", LARGE, actors=actors)).build_algo()
-            times_s[f"{actors} actors"] = best_s(algorithm.train, 2)
+            times_s[f"actors={actors}"] = best_s(algorithm.train, 2)
             if actors == 1:
                 started_s = time.perf_counter()
                 waited_s = -algorithm.train()["inner_loops_s"] + time.perf_counter() - started_s
@@ -54,9 +54,9 @@ def run():
         yield from ({"measure": f"{name}: seconds for 4 families", "value": value} for name, value in times_s.items())
         yield {
             "measure": "Ray and RLlib's share, by the bare loop",
-            "value": 1 - times_s["bare loop"] / times_s["1 actors"],
+            "value": 1 - times_s["bare loop"] / times_s["actors=1"],
         }
         yield {"measure": "seconds outside the inner loops, one actor", "value": waited_s}
-        yield {"measure": "two actors' throughput over one's", "value": times_s["1 actors"] / times_s["2 actors"]}
+        yield {"measure": "two actors' throughput over one's", "value": times_s["actors=1"] / times_s["actors=2"]}
         yield {"measure": "two bare loops' throughput over one's", "value": 2 * times_s["bare loop"] / both_s}
         yield {"measure": "MB of weights, and of each update", "value": message_bytes / 1e6}

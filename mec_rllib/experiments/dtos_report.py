@@ -6,7 +6,7 @@ from typing import Any
 from mec_rllib.evaluation.comparison import Comparison, Row, compare, percent
 from mec_rllib.evaluation.figures import plot_gaps, plot_lines
 from mec_rllib.experiments.dtos_runs import DRAWS, LEARNERS, experiments
-from mec_rllib.experiments.report import Report
+from mec_rllib.experiments.report import UNCLEAR, Report
 from mec_rllib.experiments.study import Study, among, tagged, versus, where
 
 _RIVALS = ("local", "edge", "random", "ddqn")
@@ -23,7 +23,7 @@ def write(study: Study, rows: list[Row]) -> Report:
     )
     report, cases = Report(study.out, "DTOS, reproduced", method), experiments(study.quick)
     _alpha(report, rows, cases["alpha"])
-    _learning_rates(report, study, cases["learning rate"])
+    _learning_rates(report, study, rows, cases["learning rate"])
     _convergence(report, study, cases["network"])
     _rivals(report, rows, cases, "network", "networks", "The algorithms on each network (Figure 7)")
     _rivals(report, rows, cases, "mean data size (MB)", "data-sizes", "Data sizes (Figure 8)")
@@ -101,13 +101,15 @@ def _settled(curve: list[Row]) -> int:
     return curve[away[-1] + 1 if away else 0]["rounds"]
 
 
-def _learning_rates(report: Report, study: Study, cases: Cases) -> None:
-    for learner, curves in _curves(
-        report, study, cases, "learning rate", "learning-rates", "Learning rates (Figure 5)"
-    ).items():
-        finals = {rate: curve[-1]["gain_ratio"] for rate, curve in curves.items()}
-        measured = "gain ratio " + ", ".join(f"{ratio:.3f} at {rate:g}" for rate, ratio in finals.items())
-        report.claim(f"0.01 is the best learning rate ({learner})", measured, finals[0.01] == max(finals.values()))
+def _learning_rates(report: Report, study: Study, rows: list[Row], cases: Cases) -> None:
+    by_learner = _curves(report, study, cases, "learning rate", "learning-rates", "Learning rates (Figure 5)")
+    for learner, curves in by_learner.items():
+        own = where(rows, solver=learner)
+        by_rate = [row for rate, case in cases.items() for row in tagged(where(own, case=case), solver=str(rate))]
+        report.claim_lower(
+            f"0.01 is the best learning rate ({learner})",
+            {f"cost against {rate:g}": versus(by_rate, "0.01", str(rate)) for rate in cases if rate != 0.01},
+        )
         early = [point for point in curves[0.01] if point["rounds"] <= 3000][-1]
         measured = f"{early['gain_ratio']:.3f} after {early['rounds']} rounds"
         report.claim(
@@ -122,7 +124,12 @@ def _convergence(report: Report, study: Study, cases: Cases) -> None:
         rounds = {network: _settled(curve) for network, curve in curves.items()}
         slowest = all(rounds["C"] > count for network, count in rounds.items() if network != "C")
         measured = "rounds to settle: " + ", ".join(f"{network} {count}" for network, count in rounds.items())
-        report.claim(f"The most tangled network, C, converges last ({learner})", measured, slowest)
+        converged = all(curve[-1]["gain_ratio"] >= _NEAR_OPTIMAL for curve in curves.values())
+        report.claim(
+            f"The most tangled network, C, converges last ({learner})",
+            measured if converged else f"{measured}, but not all near the optimum",
+            slowest if converged else UNCLEAR,
+        )
 
 
 def _rivals(report: Report, rows: list[Row], cases: dict[str, Cases], key: str, name: str, title: str) -> None:

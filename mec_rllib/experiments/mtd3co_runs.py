@@ -59,6 +59,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no bound features": {"network.bound_features": False},
     "no scaling": {"network.scale_by_instance": False},
     "few large outer steps": {"meta.families_per_step": 10},
+    "plain SGD outside": {"meta.outer_optimizer": "sgd"},
     "no penalty, actor trains trunk": {"learner.saturation_penalty": 0, "learner.critic_owns_trunk": False},
     "actor ignores the advantage": {"network.actor_reads_advantage": False},
     "one-step targets": {"learner.trace": 0},
@@ -91,6 +92,7 @@ def _adapted(
     rows = []
     for name, setting in settings.items():
         overrides = {"scenario": setting.scenario, "seed": seed, **setting.changes, **changes}
+        overrides |= {"learner.kind": policy.card.config["learner"]["kind"], "env": policy.card.config["env"]}
         adaptation = Adaptation(policy, _graphs(setting, _ADAPTING_SEED, quick), adaptation_settings(policy, overrides))
         problems, solvers = _problems(setting, quick), {label: [adaptation.policy.solver(label)]}
         for iteration, _ in enumerate(islice(adaptation.iterations(), max(iterations) + 1)):
@@ -186,16 +188,18 @@ def run(study: Study) -> list[Row]:
         "tuning", shifted(dict.fromkeys(STARTS, LEARNING_RATES[: 1 if quick else None]), TUNING_SHIFTS, few)
     )
     rates = {start: (_best_rate(where(tuning, solver=start)),) for start in STARTS}
-    rows += study.run("shifts", shifted(rates, TEST_SHIFTS, iterations))
+    # Named for its rates, since resuming with more seeds may choose others.
+    stage = "shifts-" + "-".join(f"{rate:g}" for (rate,) in rates.values())
+    rows += study.run(stage, shifted(rates, TEST_SHIFTS, iterations))
     if study.ablations:
         runs = {"mtd3co": (study.config, own, partial(_with_sgd, iterations[-1:], quick))}
-        for index, (name, changes) in enumerate(ABLATIONS.items()):
+        for name, changes in ABLATIONS.items():
             share = (
                 ABLATION_BUDGET
                 * meta["families_per_step"]
                 / changes.get("meta.families_per_step", meta["families_per_step"])
             )
-            runs[f"ablation-{index}"] = (
+            runs[f"ablations/{name.replace(',', '').replace(' ', '-')}"] = (
                 study.config,
                 own | _with_budget(settings, share) | changes,
                 adapted(name, (0,)),
