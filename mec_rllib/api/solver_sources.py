@@ -89,6 +89,9 @@ def _sources(given: Any) -> list[Any]:
 
 def load_groups(groups: dict[str | int, list[Any]], options: dict[str, Any]) -> dict[str, list[Solver]]:
     """`samples` and `refine` are for the policies; the others stay what their names say."""
+    has_policy = any(is_policy(one) for sources in groups.values() for one in sources)
+    if not has_policy and (options.get("refine") or options.get("samples", 1) > 1):
+        raise InputError("in a comparison, --samples and --refine need a policy, such as --solver pretrained")
     labelled: dict[str, list[Solver]] = {}
     for label, sources in groups.items():
         runs = [load_solver(one, **(options if is_policy(one) else options | {"refine": False})) for one in sources]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from mec_rllib.errors import InputError
 from mec_rllib.graphs.draft import ReadOptions
@@ -53,9 +53,15 @@ def reader(
 ) -> None: ...
 
 
+def _large_count(text: str) -> int:
+    if not (0 <= (number := float(text)) <= 1e15 and number.is_integer()):
+        raise BadParameter("expected a whole number from 0 to 1e15")
+    return int(number)
+
+
 def solving(
-    effort: Annotated[int | None, Option(min=0, max=10**15, help="Moves for search and --refine.")] = None,
-    budget: Annotated[int | None, Option(min=0, max=10**15, help="Nodes for exact.")] = None,
+    effort: Annotated[int | None, Option(parser=_large_count, metavar="MOVES", help="For search and --refine.")] = None,
+    budget: Annotated[int | None, Option(parser=_large_count, metavar="NODES", help="For exact.")] = None,
     samples: Annotated[int, Option(min=1, max=100_000, help="The best of this many plans from a policy.")] = 1,
     refine: Annotated[bool, Option("--refine", help="Search on from a policy's plan.")] = False,
 ) -> None: ...

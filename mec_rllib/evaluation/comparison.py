@@ -50,8 +50,9 @@ class Comparison:
 
     def caption(self) -> str:
         references = " or ".join(dict.fromkeys(row["gap_from"] for row in self.summary))
+        count = self.summary[0]["problems"]
         return (
-            f"Means over {self.summary[0]['problems']} problems. Gaps are from {references}. "
+            f"Means over {count} problem{'s' * (count > 1)}. Gaps are from {references}. "
             "Brackets are paired 95% bootstrap intervals."
         )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import mec_rllib as mec
+from mec_rllib import solvers
 
 HOSTILE = ["[b]x", "$x^$", "=1+1", "<b>", 'say "hi"', "任务", ":smile:", "\x1b[31m"]
 
@@ -64,11 +65,23 @@ def test_a_users_solver(cli, monkeypatch):
         "    return away(graph, scenario)[::-1]\n"
     )
     cli("generate", "graphs", "--count", 8)
-    solvers = ["--solver", "my_solvers:away", "--solver", "edge", "--solver", "heft"]
-    mine, edge, _ = cli("evaluate", "graphs", *solvers, "--out", "out", "--json").json
+    named = ["--solver", "my_solvers:away", "--solver", "edge", "--solver", "heft"]
+    mine, edge, _ = cli("evaluate", "graphs", *named, "--out", "out", "--json").json
     assert mine["cost"] == edge["cost"] and mine["baseline"] == "heft" and mine["difference_interval"][0] > 0
     assert Path("out/results.csv").read_text().count(",my_solvers:away,my") == 8
     assert "before its parent" in cli("evaluate", "graphs", "--solver", "my_solvers:backwards", code=2).err
+
+
+def test_effort_is_spent_once_and_may_be_written_as_a_power(cli, monkeypatch):
+    spent, search = [], solvers.METHODS["device-edge"]["search"]
+    monkeypatch.setattr(solvers, "_warm", set())
+    monkeypatch.setitem(solvers.METHODS["device-edge"], "search", lambda *job: spent.append(job[2]) or search(*job))
+    cli("plan", "face-recognition", "--effort", "2e3")
+    assert sum(spent) == 2000
+
+
+def test_a_comparison_with_no_policy_refuses_to_refine(cli):
+    assert "need a policy" in cli("evaluate", "face-recognition", "--solver", "heft", "--refine", code=2).err
 
 
 def test_vary(cli):
