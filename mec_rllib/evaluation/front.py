@@ -18,22 +18,34 @@ def trace_front(graph: TaskGraph, scenario: Scenario, solver: Solver, seed: int 
     how seconds compare with joules.
     """
 
-    def solve(energy_weight: float) -> Result:
-        weight = {"alpha": 1 - energy_weight} if scenario.system == "uav" else {"phi": energy_weight}
-        return next(solver.solve(make_problems([graph], scenario.changed(**weight), seed, draws=1), seed))
+    def solve(energy_weights: list[float]) -> list[Result]:
+        """As one batch, which runs on all cores."""
+        weights = [{"alpha": 1 - one} if scenario.system == "uav" else {"phi": one} for one in energy_weights]
+        problems = [make_problems([graph], scenario.changed(**one), seed, draws=1)[0] for one in weights]
+        return list(solver.solve(problems, seed))
 
-    found = [solve(_NEARLY_NOTHING), solve(1 - _NEARLY_NOTHING)]
+    found = solve([_NEARLY_NOTHING, 1 - _NEARLY_NOTHING])
     gaps = [(found[0], found[1])]
-    while gaps and len(found) < _MOST_SOLVES:
-        fast, frugal = gaps.pop(0)
-        slower_s, saved_j = frugal.latency_s - fast.latency_s, fast.energy_j - frugal.energy_j
-        if slower_s > 0 and saved_j > 0:
-            found.append(middle := solve(slower_s / (slower_s + saved_j)))
-            if frugal.energy_j < middle.energy_j < fast.energy_j:
-                gaps += [(fast, middle), (middle, frugal)]
+    while gaps := [gap for gap in gaps if _is_trade(*gap)][: _MOST_SOLVES - len(found)]:
+        found += (middles := solve([_tying_weight(*gap) for gap in gaps]))
+        gaps = [
+            half
+            for (fast, frugal), middle in zip(gaps, middles, strict=True)
+            if frugal.energy_j < middle.energy_j < fast.energy_j
+            for half in ((fast, middle), (middle, frugal))
+        ]
     fewest = min(result.failures for result in found)
     feasible = [result for result in found if result.failures == fewest]
     return [feasible[at] for at in undominated([(result.latency_s, result.energy_j) for result in feasible])]
+
+
+def _is_trade(fast: Result, frugal: Result) -> bool:
+    return fast.latency_s < frugal.latency_s and frugal.energy_j < fast.energy_j
+
+
+def _tying_weight(fast: Result, frugal: Result) -> float:
+    slower_s, saved_j = frugal.latency_s - fast.latency_s, fast.energy_j - frugal.energy_j
+    return slower_s / (slower_s + saved_j)
 
 
 def undominated(points: Sequence[tuple[float, float]]) -> list[int]:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from mec_rllib.errors import InputError, listing, located, unknown
-from mec_rllib.graphs.draft import ReadOptions, record, task_name
+from mec_rllib.errors import InputError, listing, unknown
+from mec_rllib.graphs.draft import ReadOptions, record, records, task_name
 from mec_rllib.graphs.generator import Generator
 from mec_rllib.graphs.mapping import amount, place_index
 from mec_rllib.graphs.task_graph import PLACES, UNPINNED, Neighbours, TaskGraph
@@ -167,25 +167,28 @@ class Problem(ABC):
         if isinstance(plan, str) or not isinstance(plan, Sequence):
             raise InputError('expected a `plan` list of steps such as {"id": ..., "place": "edge"}')
         position_of = {name: position for position, name in enumerate(self.ids)}
+        keys, (starts, parents) = {"id", "place", *self.step_keys}, (one.tolist() for one in self.parents)
         steps: dict[int, Step] = {}
-        for number, entry in enumerate(plan, 1):
-            with located(f"step {number}"):
-                step = record(entry, "the step")
-                for key in step.keys() - {"id", "place", *self.step_keys}:
-                    raise unknown("key", key, ["id", "place", *self.step_keys])
+        places = [LOCAL] * len(self)
+        for step in records(list(plan), "the plan"):
+            try:  # `located` would take longer than the checks
+                for key in step.keys() - keys:
+                    raise unknown("key", key, sorted(keys))
                 name = task_name(step.get("id"))
                 if name not in position_of:
                     raise unknown("task", name, self.ids[:2000])
                 if (position := position_of[name]) in steps:
                     raise InputError(f"task {name!r} is listed twice")
-                for parent in self.parents.tasks[self.parents.start[position] : self.parents.start[position + 1]]:
+                for parent in parents[starts[position] : starts[position + 1]]:
                     if parent not in steps:
                         raise InputError(f"task {name!r} comes before its parent {self.ids[parent]!r}")
-                steps[position] = step | {"place": place_index(step.get("place"))}
+                places[position], steps[position] = place_index(step.get("place")), step
+            except InputError as error:
+                raise InputError(f"step {len(steps) + 1}: {error}") from None
         if len(steps) < len(self):
             raise InputError(f"the plan leaves out {listing(n for n in self.ids if position_of[n] not in steps)}")
         by_position = [steps[position] for position in range(len(self))]
-        offload = np.array([step["place"] for step in by_position], np.int8)
+        offload = np.array(places, np.int8)
         problem, decision = self._read_steps(by_position, Decision(offload, np.array(list(steps))))
         problem.require_allowed(offload)
         return problem, decision
