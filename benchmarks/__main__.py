@@ -20,7 +20,7 @@ PARTS = (
 
 
 def main():
-    parser = argparse.ArgumentParser(description="Run on an idle machine. All parts take about fifteen minutes.")
+    parser = argparse.ArgumentParser(description="Run on an idle machine. All parts take about 25 minutes.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--mrlco", type=Path, help="a folder of MRLCO's .gv files to load, in place of generated ones")
     arguments = parser.parse_args()
