@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import Bbox
 
 from mec_rllib.evaluation.comparison import Comparison, Row
 from mec_rllib.evaluation.front import undominated
@@ -17,6 +18,8 @@ from mec_rllib.output import printable, replacing
 
 PLACE_COLOURS = {"local": "#0072b2", "edge": "#e69f00"}
 AXIS_LABELS = {"cost": "cost", "latency_s": "latency (s)", "energy_j": "energy (J)"}
+_LOGARITHMIC_TICKS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)
+_NAME_RISES_PT = (4, -9, 13, -18, 22, -27)
 _STYLE: Any = {
     "text.parse_math": False,  # names are text, whatever dollars they hold
     "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "grid.alpha": 0.25,
@@ -59,10 +62,12 @@ def plot_lines(
         ax.legend(lines, map(label, names), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def percent_axis(ax: Any, logarithmic: bool = False) -> None:
-    if logarithmic:
+def percent_axis(ax: Any) -> None:
+    """Call it after plotting: the axis is logarithmic only where the data span enough of that scale's ticks."""
+    low, high = ax.dataLim.intervaly
+    if sum(low <= tick <= high for tick in _LOGARITHMIC_TICKS) >= 3:
         ax.set_yscale("symlog", linthresh=0.01)
-        ax.yaxis.set_major_locator(FixedLocator([0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5]))
+        ax.yaxis.set_major_locator(FixedLocator(_LOGARITHMIC_TICKS))
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
@@ -82,10 +87,26 @@ def plot_front(ax: Any, points: Sequence[tuple[float, float]], names: Sequence[s
     """(latency, energy) points, with a line through those that nothing beats."""
     ax.plot(*zip(*(points[at] for at in undominated(points)), strict=True), color=PLACE_COLOURS["edge"])
     ax.plot(*zip(*points, strict=True), "o", color=PLACE_COLOURS["local"])
-    for point, name in zip(points, names, strict=True):
-        ax.annotate(label(name), point, xytext=(4, 4), textcoords="offset points", fontsize=7)
     ax.margins(0.1)
     ax.set(xlabel=AXIS_LABELS["latency_s"], ylabel=AXIS_LABELS["energy_j"])
+    _name_points(ax, points, names)
+
+
+def _name_points(ax: Any, points: Sequence[tuple[float, float]], names: Sequence[str]) -> None:
+    """Each name takes the nearest free line beside its point. Where a crowd leaves none, it is left out."""
+    ax.figure.draw_without_rendering()  # settles the layout, so that the names can be measured
+    taken: list[Bbox] = []
+    for point, name in zip(points, names, strict=True):
+        side_pt, align = (4, "left") if ax.transLimits.transform(point)[0] < 0.7 else (-4, "right")
+        for rise_pt in _NAME_RISES_PT:
+            text = ax.annotate(
+                label(name), point, (side_pt, rise_pt), textcoords="offset points", ha=align, size=7, in_layout=False
+            )
+            box = text.get_window_extent()
+            if not box.count_overlaps(taken):
+                taken.append(box)
+                break
+            text.remove()
 
 
 def plot_comparison(canvas: Figure, comparison: Comparison) -> None:
@@ -114,4 +135,4 @@ def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:
         ax.set(xlabel="iteration", ylabel=key.replace("eval_", "validation "))
         if key == "gap":
             ax.set_ylabel(f"gap from {validated[0]['gap_from']}")
-            percent_axis(ax, logarithmic=True)
+            percent_axis(ax)

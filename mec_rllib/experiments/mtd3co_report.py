@@ -50,7 +50,7 @@ def _training(report: Report, study: Study) -> None:
     text = "The gap from the rank-order optimum on fresh graphs of the training families, before any adaptation."
     with report.section("training", "Training (Figure 4)", text, data, table, (8, 3.6)) as canvas:
         plot_lines(ax := canvas.subplots(), data, "gradient steps", "gap")
-        percent_axis(ax, logarithmic=True)
+        percent_axis(ax)
     for name in ("mtd3co", "mtd3co-paper"):
         first, late, last = (curves[name][at]["gap"] for at in (0, 3 * len(curves[name]) // 4, -1))
         measured = f"gap {percent(first)} at first, {percent(late)} three quarters in, {percent(last)} at the end"
@@ -141,7 +141,7 @@ def _shifts(report: Report, rows: list[Row], iterations: tuple[int, ...], few: i
                 "gap",
                 legend=name == list(curves)[-1],
             )
-            percent_axis(ax, logarithmic=True)
+            percent_axis(ax)
             ax.set_title(name)
     together = [row for own in by_shift.values() for row in where(own, iteration=few)]
     for start, words in (("pooled", "pooled training"), ("scratch", "starting from scratch")):
