@@ -1,7 +1,6 @@
 from itertools import combinations
 
 import pytest
-from matplotlib.text import Text
 
 from mec_rllib.evaluation.figures import figure, plot_front, plot_learning
 
@@ -12,7 +11,7 @@ def test_names_of_close_and_equal_points_do_not_cover_each_other():
         ax = canvas.subplots()
         plot_front(ax, points, [f"{count} offloaded" for count in range(len(points))])
         canvas.draw_without_rendering()
-        boxes = [Text.get_window_extent(name) for name in ax.texts]
+        boxes = [name.get_window_extent() for name in ax.texts]
     assert len(boxes) == len(points)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
