@@ -24,10 +24,9 @@ class OffloadingEnv(gym.Env):
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        problem = self.slots.source.draw(self.np_random)
-        self.slots.start([problem])
+        self.slots.start([self.slots.source.draw(self.np_random)])
         observation, info = self._observe()
-        return observation, info | {"problem": problem}
+        return observation, info | {"problem": self.slots.episodes.problems[0]}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         rewards, results = self.slots.step(np.asarray(action)[None])

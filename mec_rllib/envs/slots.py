@@ -13,6 +13,8 @@ from mec_rllib.errors import unknown
 from mec_rllib.graphs.load import GraphsLike
 from mec_rllib.output import printable
 from mec_rllib.systems import Problem, Result, ScenarioLike, system_of
+from mec_rllib.systems.belief import in_order_of, load_belief
+from mec_rllib.systems.episodes import Episodes
 
 RENDER_MODES = ["ansi", "rgb_array"]
 
@@ -31,13 +33,15 @@ class EnvSlots:
         render_mode: str | None = None,
         vary: Mapping[str, Sequence[float]] | None = None,
         size_jitter: float = 0.0,
+        assume: ScenarioLike = None,
     ) -> None:
         _require_one_of("observation", observation, ["flat", "graph"])
         _require_one_of("action", action, ["full", "place"])
         _require_one_of("render_mode", render_mode or RENDER_MODES[0], RENDER_MODES)
         self.source = ProblemSource(system, graphs, scenario, vary, size_jitter)
         self.render_mode, self.takes_places = render_mode, action == "place"
-        widest = self.source.extremes[1]
+        self.belief = None if assume is None else load_belief(assume, self.source.scenario)
+        widest = self.belief or self.source.extremes[1]
         self.episodes_class = system_of(widest).episodes_class
         self.most_tasks: int | None = None
         if observation == "graph" or self.episodes_class.picks_tasks:
@@ -55,14 +59,24 @@ class EnvSlots:
             self.observation_space, self.observer = space, GraphObserver(space)
 
     def start(self, problems: Sequence[Problem]) -> None:
-        self.episodes = self.episodes_class(problems, self.most_tasks)
+        """`episodes` gives all that is observed. `truth` takes the same actions, and gives the rewards."""
+        seen = [self._as_seen(problem) for problem in problems]
+        self.episodes = self.truth = self.episodes_class(seen, self.most_tasks)
+        if self.belief:
+            self.truth = self.episodes_class(list(map(in_order_of, seen, problems)), self.most_tasks)
         if self.observer:
             self.observer.start(self.episodes)
 
     def restart(self, slot: int, problem: Problem) -> None:
-        self.episodes.restart(slot, problem)
+        seen = self._as_seen(problem)
+        self.episodes.restart(slot, seen)
+        if self.belief:
+            self.truth.restart(slot, in_order_of(seen, problem))
         if self.observer:
             self.observer.restart(self.episodes, slot)
+
+    def _as_seen(self, problem: Problem) -> Problem:
+        return problem.under(self.belief) if self.belief else problem
 
     def observe(self) -> tuple[Observation, dict[str, np.ndarray]]:
         flat, infos = self.episodes.observe()
@@ -77,15 +91,21 @@ class EnvSlots:
         """The rewards, and the result of each slot that this step finished."""
         episodes, actions = self.episodes, self._checked(actions)
         ending = [slot for slot, left in enumerate((episodes.counts - episodes.placed).tolist()) if left == 1]
-        rewards = episodes.step(episodes.actions_for(actions) if self.takes_places else actions)
+        rewards = self._advance(episodes, actions)
+        if self.belief:
+            rewards = self._advance(self.truth, actions)
         if self.observer:
             self.observer.record(episodes)
         results = {}
         for slot in ending:
-            result = results[slot] = Result(episodes.problems[slot], episodes.decision(slot))
-            if self.source.scenario.cost:  # the last reward makes up the difference
+            problem = self.truth.problems[slot]
+            result = results[slot] = Result(problem, self.truth.decision(slot))
+            if problem.scenario.cost:  # the last reward makes up the difference
                 rewards[slot] += result.outcome.cost - result.cost
         return rewards, results
+
+    def _advance(self, episodes: Episodes, actions: np.ndarray) -> np.ndarray:
+        return episodes.step(episodes.actions_for(actions) if self.takes_places else actions)
 
     def _checked(self, actions: np.ndarray) -> np.ndarray:
         """The kernels do not check their indices."""
@@ -102,7 +122,7 @@ class EnvSlots:
         """The tasks placed so far: as lines of text, or as a Gantt chart."""
         if self.render_mode is None:
             return None
-        problem, decision = self.episodes.problems[slot], self.episodes.decision(slot)
+        problem, decision = self.truth.problems[slot], self.truth.decision(slot)
         result = problem.simulate(replace(decision, places=problem.honouring_pins(decision.places)))
         placed = {problem.ids[at] for at in self.episodes.placed_tasks(slot)}
         if self.render_mode == "ansi":

@@ -10,7 +10,7 @@ from mec_rllib.errors import InputError
 from mec_rllib.graphs.generator import GeneratedGraphs
 from mec_rllib.graphs.load import GraphsLike, read_graphs
 from mec_rllib.graphs.task_graph import MAX_DEPENDENCIES, SIZES, TaskGraph
-from mec_rllib.systems import Problem, ScenarioLike, load_scenario, make_problems, system_named, system_of
+from mec_rllib.systems import Problem, Scenario, ScenarioLike, load_scenario, make_problems, system_named, system_of
 
 _MOST_PROBLEMS_KEPT = 1000
 
@@ -72,7 +72,7 @@ class ProblemSource:
     def draw(self, rng: np.random.Generator) -> Problem:
         index = int(rng.integers(len(self.graphs)))
         if self.vary or self.size_jitter:
-            scenario = self.scenario.changed(**self._varied(rng)) if self.vary else self.scenario
+            scenario = varied(self.scenario, self.vary, rng)
             graph = self._jittered(self.graphs[index], rng) if self.size_jitter else self.graphs[index]
             if not self.system.rates_vary(scenario):
                 return self.system.problem(graph, scenario)
@@ -89,18 +89,19 @@ class ProblemSource:
             self._kept[index] = problem
         return problem
 
-    def _varied(self, rng: np.random.Generator) -> dict[str, float]:
-        values: dict[str, float] = {}
-        for key, (low, high) in self.vary.items():
-            is_whole = isinstance(self.scenario.value_of(key), int)
-            values[key] = int(_between(low, high + 1, rng)) if is_whole else _between(low, high, rng)
-        return values
-
     def _jittered(self, graph: TaskGraph, rng: np.random.Generator) -> TaskGraph:
         factors = rng.lognormal(0, self.size_jitter, len(graph))
         scaled: dict[str, Any] = {size: getattr(graph, size) * factors for size in SIZES}
         scaled["seconds"] = {node: times_s * factors for node, times_s in graph.seconds.items()}
         return replace(graph, **scaled)
+
+
+def varied(scenario: Scenario, ranges: Mapping[str, Sequence[float]], rng: np.random.Generator) -> Scenario:
+    values: dict[str, float] = {}
+    for key, (low, high) in ranges.items():
+        is_whole = isinstance(scenario.value_of(key), int)
+        values[key] = int(_between(low, high + 1, rng)) if is_whole else _between(low, high, rng)
+    return scenario.changed(**values) if values else scenario
 
 
 def _between(low: float, high: float, rng: np.random.Generator) -> float:

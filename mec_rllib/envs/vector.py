@@ -1,6 +1,6 @@
 """Gymnasium's interface for many episodes in one kernel call."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,10 @@ class OffloadingVectorEnv(VectorEnv):
         else:
             for slot, problem in problems.items():
                 self.slots.restart(slot, problem)
-        return self._observe(problem=problems)
+        return self._observe(problem=self._as_seen(problems))
+
+    def _as_seen(self, slots: Iterable[int]) -> dict[int, Problem]:
+        return {slot: self.slots.episodes.problems[slot] for slot in slots}
 
     def _draw(self, seeds: Mapping[int, int | None]) -> dict[int, Problem]:
         draw = self.slots.source.draw
@@ -63,10 +66,9 @@ class OffloadingVectorEnv(VectorEnv):
         restarts = self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP
         finished = np.flatnonzero(self.slots.episodes.done).tolist() if restarts else []
         rewards, results = self.slots.step(np.asarray(actions))
-        problems = {slot: self.slots.source.draw(self.np_random) for slot in finished}
-        for slot, problem in problems.items():
-            self.slots.restart(slot, problem)
-        observations, infos = self._observe(problem=problems, result=results)
+        for slot in finished:
+            self.slots.restart(slot, self.slots.source.draw(self.np_random))
+        observations, infos = self._observe(problem=self._as_seen(finished), result=results)
         return observations, rewards, self.slots.episodes.done, np.zeros(self.num_envs, bool), infos
 
     def action_masks(self) -> np.ndarray:

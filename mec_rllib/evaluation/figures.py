@@ -136,10 +136,21 @@ def plot_comparison(canvas: Figure, comparison: Comparison) -> None:
 def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:
     """A run's metrics, each iteration as it was. A training run's own `cost` mostly shows which families it drew."""
     validated = [row for row in rows if row.get("gap")]
-    keys = ("eval_cost", "gap") if validated else ("cost",)
+    x, cost = ("episodes", "cost") if "episodes" in rows[0] and "saved" in rows[0] else ("iteration", "eval_cost")
+    keys = (cost, "gap") if validated else ("cost",)
     for ax, key in zip(canvas.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
-        ax.plot(*zip(*((int(row["iteration"]), float(row[key])) for row in validated or rows), strict=True))
-        ax.set(xlabel="iteration", ylabel=key.replace("eval_", "validation "))
+        points = [(int(row[x]), float(row[key])) for row in validated or rows]
+        ax.plot(*zip(*points, strict=True), marker="o" if x == "episodes" else None)
+        ax.set(xlabel=x, ylabel=key.replace("eval_", "validation "))
+        if x == "episodes":
+            episodes_axis(ax)
         if key == "gap":
             ax.set_ylabel(f"gap from {validated[0]['gap_from']}")
             percent_axis(ax)
+
+
+def episodes_axis(ax: Axes) -> None:
+    """Logarithmic past the first few, which matter most."""
+    ax.set_xscale("symlog", base=2, linthresh=8, linscale=0.5)
+    ax.xaxis.set_major_formatter(lambda episodes, _: f"{episodes:.0f}")
+    ax.set_xlim(left=-1)

@@ -2,6 +2,7 @@
 
 from mec_rllib.evaluation.comparison import Comparison, Row, compare, percent
 from mec_rllib.evaluation.figures import percent_axis, plot_gaps, plot_lines
+from mec_rllib.experiments import hidden_report
 from mec_rllib.experiments import mtd3co_runs as runs
 from mec_rllib.experiments.report import Report
 from mec_rllib.experiments.study import Study, among, tagged, versus, where
@@ -25,6 +26,7 @@ def write(study: Study, rows: list[Row]) -> Report:
         _family(report, among(where(rows, setting=name), _SHOWN), name, number, iterations, few)
     _family_claims(report, rows, few, iterations[-1])
     _shifts(report, rows, iterations, few)
+    hidden_report.write(report, study, where(rows, setting=runs.HIDDEN))
     _charging(report, where(rows, setting="low-battery"))
     if study.ablations:
         _ablations(report, rows, iterations[-1])
@@ -144,7 +146,7 @@ def _shifts(report: Report, rows: list[Row], iterations: tuple[int, ...], few: i
     together = [row for own in by_shift.values() for row in where(own, iteration=few)]
     for start, words in (("pooled", "pooled training"), ("scratch", "starting from scratch")):
         report.claim_lower(
-            f"Under shifted settings, meta-training adapts faster than {words}",
+            f"Under shifted settings that the policy sees, meta-training adapts faster than {words}",
             {f"cost after {few} iterations, over {len(by_shift)} shifts": versus(together, "meta", start)},
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from mec_rllib.evaluation.comparison import Row, compare, run_solvers
+from mec_rllib.experiments import hidden_runs
 from mec_rllib.experiments.study import Measure, Run, Study, tagged, where
 from mec_rllib.graphs.generator import ApplicationGenerator, GeneratedGraphs
 from mec_rllib.graphs.task_graph import TaskGraph
@@ -46,6 +47,7 @@ TEST_SHIFTS = {
     "φ = 0.1": Setting({}, {"phi": 0.1}),
     "more data": Setting({"computing_share": [0.3, 0.6], "upload_bytes": [5e3, 2e5]}),
 }
+HIDDEN = "hidden"  # the setting of all the rows from hidden_runs
 STARTS = ("meta", "pooled", "scratch")
 LEARNING_RATES = (1e-4, 5e-4, 2.5e-3)
 ITERATIONS = (0, 1, 2, 3, 5, 10, 15, 20)
@@ -60,6 +62,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no bound features": {"network.bound_features": False},
     "no scaling": {"network.scale_by_instance": False},
     "few large outer steps": {"meta.families_per_step": 10},
+    "Adam outside": {"meta.outer_optimizer": "adam"},
     "plain SGD outside": {"meta.outer_optimizer": "sgd"},
     "no penalty, actor trains trunk": {"learner.saturation_penalty": 0, "learner.critic_owns_trunk": False},
     "actor ignores the advantage": {"network.actor_reads_advantage": False},
@@ -219,6 +222,7 @@ def _ablation_runs(study: Study, settings: Mapping[str, Any]) -> dict[str, Run]:
 def run(study: Study) -> list[Row]:
     quick, iterations = study.quick, iterations_of(study.quick)
     settings = study.configured(study.config, study.overrides).settings
+    of_hidden = hidden_runs.run(study, settings)
     rows = study.run("families", _family_runs(study, settings))
 
     tried = dict.fromkeys(STARTS, LEARNING_RATES[:1] if quick else LEARNING_RATES)
@@ -236,7 +240,7 @@ def run(study: Study) -> list[Row]:
         rows += tagged(
             run_solvers(_problems(setting, quick), {one: [named_solver(one)] for one in names}), setting=name
         )
-    return rows
+    return rows + tagged(of_hidden, setting=HIDDEN)
 
 
 def _best_rate(rows: list[Row]) -> float:

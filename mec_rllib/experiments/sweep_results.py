@@ -12,7 +12,7 @@ from mec_rllib.experiments.sweep_trials import SweepTrial
 from mec_rllib.output import cell_text, write_csv
 from mec_rllib.policies.policy import load_policy
 from mec_rllib.training.run_folder import RunFolder
-from mec_rllib.training.validation import MEASURES, validation_problems
+from mec_rllib.training.validation import MEASURES, validation_of
 
 
 def write_results(trials: list[SweepTrial], is_rankable: bool, out: Path) -> tuple[list[Row], str]:
@@ -26,8 +26,9 @@ def write_results(trials: list[SweepTrial], is_rankable: bool, out: Path) -> tup
 
 def _result(trial: SweepTrial) -> Row:
     settings = trial.config.settings
-    solver = load_policy(trial.folder, settings["network"]["kind"]).solver("policy")
-    summary = compare(run_solvers(validation_problems(trial.config), {"policy": [solver]}), intervals=False)["policy"]
+    validation = validation_of(trial.config)
+    solver = validation.solver_of(load_policy(trial.folder, settings["network"]["kind"]))
+    summary = compare(run_solvers(validation.problems, {"policy": [solver]}), intervals=False)["policy"]
     iterations = RunFolder(trial.folder).saved_iteration()
     return {
         "trial": trial.folder.name,

@@ -15,7 +15,7 @@ from mec_rllib.training.typed import as_stored, own_values
 
 MAX_TRIALS = 10_000
 # Sweeping anything else changes what a cost means, or what it is measured on.
-_RANKABLE = ("network", "learner", "meta", "size_jitter", "iterations", "seed", "env", "objective")
+_RANKABLE = ("network", "learner", "meta", "size_jitter", "iterations", "seed", "env", "objective", "assume")
 _OWN_KEYS = ("search", "samples", "seeds", "asha", "config")  # that --set can change
 
 

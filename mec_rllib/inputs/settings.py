@@ -105,7 +105,7 @@ def normalised(values: Any, folder: Path) -> Any:
     result = {}
     for name, value in values.items():
         key = str(name).strip().lower()
-        if key in (*PATH_KEYS, "scenario", "config"):
+        if key in (*PATH_KEYS, "scenario", "assume", "config"):
             value = _from_folder(value, folder)
         if key == "seconds" and isinstance(value, dict):  # a file for each node
             value = {node: _from_folder(path, folder) for node, path in value.items()}

@@ -18,6 +18,7 @@ class PolicyCard(Settings):
     network: dict[str, Any]
     scenario: dict[str, Any]  # what it was trained under, and its default
     objective: dict[str, float] = {}  # settings that it plans under, whatever scenario scores the plan
+    assume: dict[str, Any] | None = None  # the whole scenario that it sees, whatever scenario scores the plan
     additions: list[str] = []  # which additions to the paper were on
     service: dict[str, Any] | None = None  # the graph of a UAV policy that was trained for one
     config: dict[str, Any] = {}  # how it was trained, for `adapt`

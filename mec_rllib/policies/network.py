@@ -58,6 +58,10 @@ class Network(nn.Module):
         """The env's action for one graph observation. With no `rng`, such actions make the plan that `decide` does."""
         raise NotImplementedError
 
+    def corrected(self, belief: Any) -> Any:
+        """The scenario that it assumes, as far as adapting has corrected it."""
+        return belief
+
     def tensor(self, array: ArrayLike) -> torch.Tensor:
         return as_tensor(array, self)
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,8 @@ from mec_rllib.output import write_file
 from mec_rllib.policies.card import CARD_FILE, WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
 from mec_rllib.policies.network import Network, one_thread
 from mec_rllib.solvers import Solver
-from mec_rllib.systems import Decision, Problem
+from mec_rllib.systems import Decision, Problem, Scenario
+from mec_rllib.systems.belief import load_belief
 
 NETWORKS = {
     "seq2seq-td3": "mec_rllib.policies.device_edge.td3:Td3Network",
@@ -54,13 +55,19 @@ class Policy:
         for problem in problems:
             if problem.scenario.system != self.network.system:
                 raise InputError(f"the policy is for {self.network.system} scenarios, not {problem.scenario.system}")
-        if not self.card.objective:
+        if not (self.card.objective or self.card.assume):
             return self._decide(problems, rng)
-        seen = [problem.under(problem.scenario.changed(**self.card.objective)) for problem in problems]
+        as_seen = cache(self._as_seen)
+        seen = [problem.under(as_seen(problem.scenario)) for problem in problems]
         return [
             problem.adopted(decision, made_for)
             for problem, made_for, decision in zip(problems, seen, self._decide(seen, rng), strict=True)
         ]
+
+    def _as_seen(self, truth: Scenario) -> Scenario:
+        if not self.card.assume:
+            return truth.changed(**self.card.objective)
+        return self.network.corrected(load_belief(self.card.assume, truth).changed(**self.card.objective))
 
     def _decide(self, problems: Sequence[Problem], rng: np.random.Generator | None) -> list[Decision]:
         decisions: dict[int, Decision] = {}

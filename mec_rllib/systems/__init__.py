@@ -51,11 +51,11 @@ def load_scenario(source: ScenarioLike = None, /, **overrides: Any) -> Scenario:
         return load_scenario(changes.pop("base", None), **(changes | overrides))
     if not isinstance(source, str | Path | None):
         raise InputError(f"expected a scenario, its name or its file, not a {type(source).__name__}")
-    values = merged(_values_of(source) if source else {}, overrides)
+    values = merged(scenario_values(source) if source else {}, overrides)
     name = _system_name(values)
     with located(source or name):
         system = system_named(name)
-        defaults = _values_of(system.packaged_defaults) if system.packaged_defaults else {}
+        defaults = scenario_values(system.packaged_defaults) if system.packaged_defaults else {}
         return system.scenario_class.parse(defaults | values | {"system": name}).named(str(source or name))
 
 
@@ -69,7 +69,8 @@ def load_stored_scenario(stored: Mapping[str, Any], overrides: Mapping[str, Any]
     return load_scenario(stored, **overrides)
 
 
-def _values_of(source: str | Path) -> dict[str, Any]:
+def scenario_values(source: str | Path) -> dict[str, Any]:
+    """A packaged scenario or a file, unchecked."""
     if source in packaged("scenario"):
         return _packaged_values(source)
     if Path(source).suffix.lower() == ".json":

@@ -39,8 +39,8 @@ class Problem(ABC):
         self.graph, self.scenario = graph, scenario
         if ignored := scenario.what_is_ignored(graph):
             tell_once(ignored)
-        own_s = np.zeros(len(graph)) if rank_by_s is None else rank_by_s
-        self.task_order, self.parents, self.children = in_rank_order(graph.edges, own_s)
+        self.rank_by_s = np.zeros(len(graph)) if rank_by_s is None else rank_by_s
+        self.task_order, self.parents, self.children = in_rank_order(graph.edges, self.rank_by_s)
         self.pins_allow = self._places_that_pins_allow()  # (tasks, places)
         self.allowed = self.pins_allow  # less those that cannot be reached
 
@@ -179,6 +179,10 @@ class Problem(ABC):
 
     def under(self, scenario: Any) -> Self:
         return type(self)(self.graph, scenario)
+
+    def ranked_by(self, own_s: np.ndarray) -> Self:
+        """With its tasks in the order that these times give. Needed only where the scenario decides the order."""
+        raise InputError(f"the {self.scenario.system} system cannot take its tasks in another scenario's order")
 
     def adopted(self, decision: Any, made_for: Self) -> Any:
         """A decision that was made for this graph under another scenario, and so perhaps in another order."""

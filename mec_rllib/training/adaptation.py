@@ -1,5 +1,6 @@
 """The inner loop alone, as a device would run it: no Ray process."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from pathlib import Path
@@ -20,13 +21,14 @@ from mec_rllib.systems import Problem, load_scenario, load_stored_scenario, make
 from mec_rllib.systems.scenario import CODE_KEYS
 from mec_rllib.training.base_config import KEPT_IN_A_POLICY
 from mec_rllib.training.families import make_family
+from mec_rllib.training.learners.base import PAST_ANY_WARM_UP
 from mec_rllib.training.meta_config import MetaConfig
 from mec_rllib.training.run_folder import RunFolder
 from mec_rllib.training.settings import RunSettings, read_settings
-from mec_rllib.training.validation import measure
+from mec_rllib.training.validation import Validation, measure
 
-_PAST_ANY_WARM_UP = 10**12
 _DRAWS = 200
+USUAL_ITERATIONS = 20
 
 
 def adapt(
@@ -34,15 +36,22 @@ def adapt(
     graphs: GraphsLike,
     out: str | Path,
     *,
-    iterations: int = 20,
+    iterations: int | None = None,
+    episodes: int | None = None,
     overrides: Mapping[str, Any] | None = None,
     reader: ReadOptions | None = None,
     on_iteration: Callable[[Row], object] = lambda row: None,
 ) -> list[Row]:
-    """Adapt a run's policy to `graphs`, and save the best one seen on them, which may be the first.
+    """Adapt a run's policy to `graphs`, and return a row for each iteration, from 0.
 
-    Returns a row for each iteration, from 0. Overrides are as `load_config` takes them.
+    After `iterations`, it saves the best policy seen on the graphs, which may be the first. Given `episodes` in all, it
+    saves the last, since to choose would take more. Overrides are as `load_config` takes them.
     """
+    if iterations is not None and episodes is not None:
+        raise InputError("give adapt iterations or episodes, not both")
+    if episodes is not None and episodes < 1:
+        raise InputError("episodes must be 1 or more")
+    iterations = USUAL_ITERATIONS if iterations is None else iterations
     changes = {**(overrides or {}), "iterations": iterations}
     start = load_policy(run, changes.pop("network.kind", ()))
     settings = adaptation_settings(start, changes)
@@ -52,16 +61,22 @@ def adapt(
     loaded = read_graphs(graphs, scenario.read_options(reader))
     problems = make_problems(loaded, scenario, settings.seed, usual_draws=max(_DRAWS // len(loaded), 1))
     adaptation = Adaptation(start, loaded, settings)
+    log = (
+        _with_gaps(adaptation, problems, episodes) if episodes else _marking_the_best(adaptation, problems, iterations)
+    )
     rows: list[Row] = []
     stop: BaseException | None = None
     with new_folder(Path(out)) as unfinished:
         folder = RunFolder(unfinished)
         with folder.opened(adaptation.config.settings | {"families": [{"graphs": graph.name} for graph in loaded]}):
             try:
-                for row in _saving_the_best(adaptation, problems, iterations, folder):
+                for row in log:
+                    if row["saved"]:
+                        adaptation.policy.save(folder.policy)
+                    folder.log(row)
                     rows.append(row)
                     on_iteration(row)
-            except (Diverged, KeyboardInterrupt) as error:  # the best policy so far is still worth having
+            except (Diverged, KeyboardInterrupt) as error:  # the policy so far is still worth having
                 stop = error
             folder.draw_curve()
     if stop:
@@ -69,18 +84,24 @@ def adapt(
     return rows
 
 
-def _saving_the_best(
-    adaptation: "Adaptation", problems: Sequence[Problem], iterations: int, folder: RunFolder
-) -> Iterator[Row]:
+def _marking_the_best(adaptation: "Adaptation", problems: Sequence[Problem], iterations: int) -> Iterator[Row]:
     best = None
     for iteration, losses in enumerate(islice(adaptation.iterations(), iterations + 1)):
         row = {"iteration": iteration} | measure(adaptation.policy, problems) | losses
         row["saved"] = int(best is None or (row["cost"] < best["cost"] and row["failures"] <= best["failures"]))
         if row["saved"]:
             best = row
-            adaptation.policy.save(folder.policy)
-        folder.log(row)
-        yield row
+        yield row | adaptation.context()
+
+
+def _with_gaps(adaptation: "Adaptation", problems: Sequence[Problem], episodes: int) -> Iterator[Row]:
+    """The true costs and gaps are for the user alone: nothing is learned or chosen by them."""
+    validation = Validation(problems)
+    for iteration, losses in enumerate(adaptation.iterations(episodes)):
+        scores = validation.score(adaptation.policy)
+        row: Row = {"iteration": iteration, "episodes": adaptation.episodes}
+        row |= {key.removeprefix("eval_"): value for key, value in scores.items()}
+        yield row | losses | {"saved": 1} | adaptation.context()
 
 
 def adaptation_settings(start: Policy, overrides: Mapping[str, Any]) -> RunSettings:
@@ -95,7 +116,8 @@ def adaptation_settings(start: Policy, overrides: Mapping[str, Any]) -> RunSetti
     if "scenario" not in changes:
         named = {key: changes[key] for key in CODE_KEYS if key in changes}
         values["scenario"] = load_stored_scenario(card.scenario, named).model_dump(mode="json")
-    settings = read_settings(values | {"adapt": {}, "network": card.network, "objective": card.objective}, changes)
+    values |= {"adapt": {}, "network": card.network, "assume": card.assume, "objective": card.objective}
+    settings = read_settings(values, changes)
     for key, name in (("learner.kind", settings.learner.get("kind")), ("env", settings.env)):
         if names_code(name) and changes.get(key) != name:
             raise untrusted(key, name)
@@ -114,12 +136,31 @@ class Adaptation:
         self.learner = self.config.build_inner_learner()
         self.learner.network.load_state_dict(start.network.state_dict())
         self.policy = Policy(self.learner.network, self.config.card([self.family]))
+        self.episodes = 0  # played so far
 
-    def iterations(self) -> Iterator[dict[str, float]]:
-        """Each iteration's losses, starting with iteration 0, which changes nothing."""
+    def iterations(self, episodes: int | None = None) -> Iterator[dict[str, float]]:
+        """Each iteration's losses, starting with iteration 0, which changes nothing. They end with the `episodes`."""
         yield {}
         carried = None
         for iteration in count():
-            inner = self.learner.inner_loop(self.family, (self.config.seed, iteration), _PAST_ANY_WARM_UP, carried)
-            carried = inner.carried
+            most = None if episodes is None else episodes - self.episodes
+            if most and iteration == 0:
+                most = min(most, self.learner.settings.first_lesson_episodes or most)
+            seed = (self.config.seed, iteration)
+            inner = self.learner.inner_loop(self.family, seed, PAST_ANY_WARM_UP, carried, most)
+            if episodes is not None and inner.episodes == 0:
+                if iteration == 0:
+                    raise InputError(f"this policy's learner plays more than {episodes} episodes at once; give it more")
+                return
+            carried, self.episodes = inner.carried, self.episodes + inner.episodes
             yield inner.metrics
+            if self.episodes == episodes:
+                return
+
+    def play(self, episodes: int) -> None:
+        deque(self.iterations(episodes), maxlen=0)
+
+    def context(self) -> dict[str, float]:
+        """What the policy now takes each setting of its context to be."""
+        belief, keys = self.family.belief, self.policy.card.network.get("context", ())
+        return {f"believed_{key}": getattr(self.policy.network.corrected(belief), key) for key in keys}

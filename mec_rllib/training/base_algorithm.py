@@ -11,7 +11,7 @@ from mec_rllib.policies.network import Network
 from mec_rllib.policies.policy import Policy
 from mec_rllib.training.base_config import RunConfig
 from mec_rllib.training.cluster import start_ray
-from mec_rllib.training.validation import Validation, validation_problems
+from mec_rllib.training.validation import Validation, validation_of
 
 
 class RunAlgorithm(Algorithm):
@@ -42,12 +42,12 @@ class RunAlgorithm(Algorithm):
         return results | self.row_of(results)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        """The policy, unadapted, on the validation problems."""
+        """The policy on the validation problems."""
         return self.validation.score(self.export_policy())
 
     @cached_property
     def validation(self) -> Validation:
-        return Validation(validation_problems(self.config))
+        return validation_of(self.config)
 
     @cached_property
     def card(self) -> PolicyCard:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.tune.search.variant_generator import parse_spec_vars
@@ -151,6 +151,7 @@ class RunConfig(AlgorithmConfig):
         return PolicyCard(
             network=settings.network,
             scenario=settings.scenario,
+            assume=cast(dict | None, settings.assume),
             objective=settings.objective,
             additions=settings.additions(network.additions() + self.learner_additions()),
             service=native_document(family.graphs[0]) if is_one_service else None,

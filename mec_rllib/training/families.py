@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
-from mec_rllib.envs.source import ProblemSource
+from mec_rllib.envs.source import ProblemSource, varied
 from mec_rllib.errors import InputError, located
 from mec_rllib.graphs.generator import GeneratedGraphs
 from mec_rllib.graphs.load import graph_files, read_graphs
@@ -19,6 +19,7 @@ from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.code import import_object
 from mec_rllib.inputs.traces import Trace
 from mec_rllib.systems import Problem, Scenario, load_scenario, system_of
+from mec_rllib.systems.belief import load_belief
 from mec_rllib.training.settings import FamilySettings, RunSettings
 
 # Seeds of generated graphs start with these, so that `generate`'s graphs are never training graphs.
@@ -78,6 +79,8 @@ class Family:
     objective: dict[str, float] = field(default_factory=dict)  # changes to the scenario, for learning alone
     variation: dict[str, Any] = field(default_factory=dict)  # ProblemSource's `vary` and `size_jitter`
     while_training: dict[str, float] = field(default_factory=dict)
+    belief: Scenario | None = None  # what the policy sees, if not the truth
+    hidden: Mapping[str, Sequence[float]] = field(default_factory=dict)  # ranges over which its devices' truths differ
     held_out: Sequence[Sequence[TaskGraph]] = ()  # to validate on; none where the graphs are the user's own
     _envs: dict[int, VectorEnv] = field(default_factory=dict, init=False, repr=False)
 
@@ -87,7 +90,18 @@ class Family:
             "graphs": self.graphs,
             "scenario": load_scenario(self.scenario, **self.while_training | self.objective),
             **self.variation,
+            **({"assume": self.belief} if self.belief else {}),
         }
+
+    def device(self, seed: Sequence[int]) -> Self:
+        """The family on one device, whose hidden settings are drawn once for all its episodes."""
+        if not self.hidden:
+            return self
+        rng, weight_key = np.random.default_rng(seed), self.scenario.weight_key
+        truth = varied(self.scenario, {key: ends for key, ends in self.hidden.items() if key != weight_key}, rng)
+        if weight_key in self.hidden:  # a weight is a share, so its two ends are alike
+            truth = truth.changed(**{weight_key: rng.uniform(*self.hidden[weight_key])})
+        return replace(self, scenario=truth)
 
     def env(self, count: int) -> VectorEnv:
         """The config's env, `count` episodes side by side. One with no vector form is stepped in a loop."""
@@ -131,7 +145,7 @@ def _families_of(listed: FamilySettings, number: int, settings: RunSettings, inp
     with located(f"family {number}"):
         scenario = inputs.scenario(settings.scenario | cast(dict, listed.scenario))
         for end in range(2):
-            scenario.changed(**{key: ends[end] for key, ends in listed.vary.items()})
+            scenario.changed(**{key: ends[end] for key, ends in (listed.vary | settings.hidden).items()})
         generator = system_of(scenario).generator_class.parse(listed.generator)
     groups: Sequence[Sequence[TaskGraph]] = [GeneratedGraphs(generator, listed.count, (_TRAINING, listed.seed, number))]
     fresh = GeneratedGraphs(generator, 10**9, (_VALIDATION, listed.seed, number))
@@ -169,4 +183,7 @@ def make_family(
         with located(changes):
             scenario.changed(**getattr(settings, changes))
     env_spec = inputs.env(settings.env or system_of(scenario).env_id)
-    return Family(graphs, scenario, env_spec, settings.objective, variation, settings.while_training)
+    belief = load_belief(settings.assume, scenario).changed(**settings.objective) if settings.assume else None
+    return Family(
+        graphs, scenario, env_spec, settings.objective, variation, settings.while_training, belief, settings.hidden
+    )

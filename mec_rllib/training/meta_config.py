@@ -86,7 +86,11 @@ class MetaConfig(RunConfig):
                 raise InputError(f"it trains a {kind.network_class.__name__}, which {settings.network['kind']} is not")
             learner = kind.settings_class.parse(settings.learner)
         with located("adapt"):
-            learner.changed(**settings.adapt)
+            adapting = learner.changed(**settings.adapt)
+        if any(getattr(one, "context_episodes", 0) for one in (learner, adapting)) and not settings.network.get(
+            "context"
+        ):
+            raise InputError("learner.context_episodes needs a network.context to fit")
         return learner.model_dump(mode="json")
 
     def learner_additions(self) -> list[str]:
@@ -98,6 +102,8 @@ class MetaConfig(RunConfig):
         scenario = load_scenario(families[0].scenario, **families[0].objective)
         env_id = system_of(scenario).env_id
         env_config: dict[str, Any] = {"graphs": families[0].graphs, "scenario": scenario, "observation": "graph"}
+        if families[0].belief:
+            env_config["assume"] = families[0].belief
         env = gym.make(env_id, **env_config)
         return {
             "env": env_id,

@@ -21,6 +21,8 @@ from mec_rllib.training.validation import measure
 if TYPE_CHECKING:
     from mec_rllib.training.meta_config import MetaConfig
 
+_DEVICE = 1  # keeps a device's draw apart from its inner loop's
+
 
 class Job(NamedTuple):
     family: int
@@ -73,12 +75,13 @@ class FamilyRunner(EnvRunner, Checkpointable):
             return RuntimeError(f"an actor failed:\n{traceback.format_exc()}")
 
     def _inner_loop(self, weights: np.ndarray, job: Job) -> Outcome:
-        started_s, family = time.perf_counter(), self.families[job.family]
+        started_s, seed = time.perf_counter(), (self.settings.seed, job.step, job.family)
+        family = self.families[job.family].device((*seed, _DEVICE))
         self.learner.set_weights(weights)
         measures = {}
         if job.is_measured:
             measures["cost_before_adaptation"] = measure(self.policy, family.measured_problems)["cost"]
-        inner = self.learner.inner_loop(family, (self.settings.seed, job.step, job.family), job.step, job.carried)
+        inner = self.learner.inner_loop(family, seed, job.step, job.carried)
         if job.is_measured:
             measures |= measure(self.policy, family.measured_problems)
         is_gradient = self.settings.meta.update == "gradient"

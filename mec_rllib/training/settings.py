@@ -10,7 +10,8 @@ from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.graphs.generator import Range
 from mec_rllib.inputs.settings import Count, Fraction, Number, Seconds, Settings, Whole, merged, read_layered
-from mec_rllib.systems import load_scenario
+from mec_rllib.systems import Scenario, load_scenario
+from mec_rllib.systems.belief import load_belief
 from mec_rllib.systems.scenario import CODE_KEYS
 
 
@@ -33,7 +34,7 @@ class MetaSettings(Settings):
     families_per_step: Count = 2
     steps_per_iteration: Count = 1  # outer steps; only the last is measured
     update: Literal["gradient", "weights"] = "gradient"  # what an inner loop hands back
-    outer_optimizer: Literal["adam", "sgd"] = "adam"  # for gradients
+    outer_optimizer: Literal["adam", "muon", "sgd"] = "adam"  # for gradients
     outer_lr: Number = 3e-3  # for weights, the share taken of the difference
     decay_steps: Count = 1000  # apart from `iterations`, so that a run can be lengthened
     final_lr_share: Fraction = 1.0
@@ -47,6 +48,8 @@ class RunSettings(Settings):
     seed: Annotated[Whole, Field(lt=2**31)] = 0
     iterations: Count = 1000
     scenario: dict[str, Any]
+    assume: str | dict[str, Any] | None = None  # the scenario that the policy sees, whatever rewards and scores it
+    hidden: dict[str, Range[Number]] = {}  # true settings, drawn afresh for each inner loop
     objective: dict[str, float] = {}  # settings that the policy trains and plans under, whatever scores it
     while_training: dict[str, float] = {}  # settings of the training episodes alone
     env: str | None = None
@@ -64,12 +67,20 @@ class RunSettings(Settings):
     actors: Whole | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
+    @model_validator(mode="after")
+    def _hidden_from_the_policy(self) -> Self:
+        if (self.hidden or self.network.get("context")) and not self.assume:
+            raise InputError("`hidden` and `network.context` need `assume`, the scenario that the policy believes in")
+        if self.hidden and self.algorithm != "meta":
+            raise InputError("`hidden` settings are drawn for each inner loop, and this algorithm has none; use `vary`")
+        return self
+
     def additions(self, of_parts: list[str]) -> list[str]:
         """What a run adds to its paper, given what its network and its learner add."""
         additions = list(of_parts)
         if of_parts:  # otherwise there is no paper, or these are its own
-            if self.meta.update == "gradient" and self.meta.outer_optimizer == "adam":
-                additions.append("outer Adam")
+            if self.meta.update == "gradient" and self.meta.outer_optimizer != "sgd":
+                additions.append(f"outer {self.meta.outer_optimizer.title()}")
             if self.size_jitter:
                 additions.append("size_jitter")
         if self.while_training.get("stray_share"):
@@ -97,13 +108,28 @@ def read_settings(source: str | Path | Mapping[str, Any], overrides: Mapping[str
         if strangers := [key for key in changes if key.partition(".")[0] not in known]:
             raise unknown("setting", min(strangers), [*known, *RunSettings.model_fields, *_dotted_keys(values)])
         changes |= named
-        values = merged(values, own) | {"scenario": scenario.changed(**changes).model_dump(mode="json")}
+        assume = _resolved_belief(own.pop("assume", values.get("assume")), own, scenario)
+        values = merged(values, own) | {
+            "scenario": scenario.changed(**changes).model_dump(mode="json"),
+            "assume": assume,
+        }
         if graphs := values.pop("graphs", None):
             values["families"] = [{"graphs": str(graphs)}]
         settings = RunSettings.parse(values)
         families = [_resolved(family, changes) for family in settings.families]
         eval_graphs = settings.eval_graphs and _absolute(settings.eval_graphs)
-        return settings.model_copy(update={"families": families, "eval_graphs": eval_graphs})
+        hidden = {key: ends for key, ends in settings.hidden.items() if key not in changes}
+        return settings.model_copy(update={"families": families, "eval_graphs": eval_graphs, "hidden": hidden})
+
+
+def _resolved_belief(source: Any, overrides: Mapping[str, Any], truth: Scenario) -> dict[str, Any] | None:
+    changes = {key.removeprefix("assume."): value for key, value in overrides.items() if key.startswith("assume.")}
+    if source is None and not changes:
+        return None
+    if not isinstance(source, str | Path | Mapping | Scenario | None):
+        raise InputError("assume: expected a scenario's name, its file or its settings")
+    whole = load_belief(source or {}, truth).model_dump(mode="json")
+    return load_belief(merged(whole, changes), truth).model_dump(mode="json")
 
 
 def _resolved(family: FamilySettings, changes: dict[str, Any]) -> FamilySettings:

@@ -45,9 +45,8 @@ def own_values(kind: str, name: str | Path) -> dict[str, Any]:
 
 def _with_own_scenario(values: dict[str, Any]) -> dict[str, Any]:
     """A scenario file is replaced by what it says, since it can change under the same name."""
-    if isinstance(values.get("scenario"), str | Path):
-        return values | {"scenario": own_values("scenario", values["scenario"])}
-    return values
+    named = [key for key in ("scenario", "assume") if isinstance(values.get(key), str | Path)]
+    return values | {key: own_values("scenario", values[key]) for key in named}
 
 
 def as_stored(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
-# `mtd3co` at the sizes of the paper's Table 3.
+# `mtd3co` with the LSTMs of the paper's Table 3. It keeps the small network's many short outer steps, since what
+# either network learns depends on their number far more than on their size.
 base: mtd3co
-iterations: 150
-network: {units: 256, layers: 2}
-learner: {updates: 6, trajectories: 16, rollouts: 96, critic_warmup_steps: 20, lasting_targets: false, tau: 0.005}
-meta: {families_per_step: 10, steps_per_iteration: 1, outer_lr: 1.0e-3, decay_steps: 150}
+iterations: 110
+network: {units: 256, layers: 2, head_units: [128, 128]}
+meta: {decay_steps: 1100}
 eval_every: 10

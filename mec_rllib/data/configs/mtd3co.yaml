@@ -1,14 +1,14 @@
 # MTD3CO with a small network and the additions that make it learn: minutes on two cores.
 # Start your own file with `base: mtd3co`, and give only what differs.
 scenario: device-edge
-iterations: 70
+iterations: 60
 network:
   kind: seq2seq-td3
   units: 32                 # of each LSTM
   layers: 1
   head_units: [64, 64]
   attention_reach: 32       # tasks on either side
-  exploration_noise: 0.45
+  exploration_noise: 0.7
   charging: learned         # 0 to 3 hundredths on top of just enough; or just-enough, or absolute
   derived_features: true    # the encoder reads times, slack and degrees, not raw sizes and indices
   two_way_encoder: true
@@ -36,7 +36,7 @@ learner:
   critic_owns_trunk: true   # the actor's loss stops at its own head
   saturation_penalty: 1.0e-3
   actor_reads_both_critics: true
-  critic_warmup_steps: 100
+  critic_warmup_steps: 40
 adapt:                      # changes to `learner` while adapting
   optimizer: adam
   inner_lr: 1.0e-4
@@ -48,11 +48,12 @@ meta:
   steps_per_iteration: 10   # outer steps; each iteration is measured once
   families_per_step: 2
   update: gradient          # eqs. 23 and 26
-  outer_lr: 2.0e-3          # Adam's
-  decay_steps: 700    # along a cosine, down to this share of outer_lr:
+  outer_optimizer: muon     # Adam, but each weight matrix moves equally in all directions
+  outer_lr: 2.0e-3
+  decay_steps: 600          # along a cosine, down to this share of outer_lr:
   final_lr_share: 0.03
   gradient_clip: 1
-size_jitter: 0.1              # a log-normal factor on each task's sizes, with this spread
+size_jitter: 0.25           # a log-normal factor on each task's sizes, with this spread
 families:                   # the paper's 20; each may also have `graphs: PATH` and its own `scenario`
   - {generator: {tasks: 20, width: 0.5, density: 0.5}, count: 100}
   - {generator: {tasks: 20, width: 0.5, density: 0.6}, count: 100}

@@ -2,13 +2,16 @@
 
 import numpy as np
 import torch
+from pydantic import field_validator
 from torch import nn
 from torch.nn.functional import pad
 
 from mec_rllib.inputs.settings import Number
+from mec_rllib.policies.device_edge.context import ContextKey, corrected
 from mec_rllib.policies.device_edge.seq2seq import Seq2Seq, Seq2SeqSettings
 from mec_rllib.policies.device_edge.sequence import EXTRA_LEVELS, Controls, SequencePolicy
 from mec_rllib.policies.network import Mlp
+from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
 
 # The critics' advantage of the edge, in typical tasks' costs, joins the actor's output up to this size.
 _ADVANTAGE_GAIN, _ADVANTAGE_CAP = 20.0, 0.1
@@ -16,13 +19,19 @@ _ADVANTAGE_GAIN, _ADVANTAGE_CAP = 20.0, 0.1
 
 class Td3NetworkSettings(Seq2SeqSettings):
     exploration_noise: Number = 0.6
-    # Both are additions to the paper.
+    # Each of these is an addition to the paper.
+    context: tuple[ContextKey, ...] = ()  # the believed settings that the inner loop may correct
     linear_critic: bool = True
     actor_reads_advantage: bool = True
 
+    @field_validator("context")
+    @classmethod
+    def _each_once(cls, keys: tuple[ContextKey, ...]) -> tuple[ContextKey, ...]:
+        return tuple(dict.fromkeys(keys))
+
     def additions(self) -> list[str]:
         additions = super().additions()
-        additions += [name for name in ("linear_critic", "actor_reads_advantage") if getattr(self, name)]
+        additions += [name for name in ("context", "linear_critic", "actor_reads_advantage") if getattr(self, name)]
         if self.charging != "absolute":
             additions.append(f"{self.charging} charging")
         return additions
@@ -41,6 +50,11 @@ class Td3Network(SequencePolicy):
             self.advantages = nn.ModuleList(Mlp(size, hidden, 2 * EXTRA_LEVELS - 1, last_scale=0.1) for _ in range(2))
         else:
             self.critics = nn.ModuleList(Mlp(size + 2, hidden, 1) for _ in range(2))
+        if settings.context:
+            self.context = nn.Parameter(torch.zeros(len(settings.context)))
+
+    def corrected(self, belief: DeviceEdgeScenario) -> DeviceEdgeScenario:
+        return corrected(belief, self.settings.context, self.context.tolist()) if self.settings.context else belief
 
     def choose(self, states: torch.Tensor, controls: Controls, rng: np.random.Generator | None) -> np.ndarray:
         wanted = self.act(states).tanh().nan_to_num().cpu().numpy()

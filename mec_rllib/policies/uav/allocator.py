@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from mec_rllib.policies.network import Mlp, as_tensor
-from mec_rllib.systems.episodes import GraphView
+from mec_rllib.systems.episodes import GraphView, stacked
 from mec_rllib.systems.uav.episodes import RATE_BPS
 from mec_rllib.systems.uav.physics import CYCLES, EDGE_HZ
 
@@ -42,7 +42,7 @@ class Allocator(nn.Module):
     def allocate(
         self, graphs: Sequence[GraphView], offloads: np.ndarray, rng: np.random.Generator | None = None
     ) -> Allocation:
-        sizes = np.array([graph.sizes for graph in graphs])
+        sizes = stacked([graph.sizes for graph in graphs], offloads.shape[1])
         cycles, rates = sizes[..., CYCLES] * offloads, sizes[..., RATE_BPS]
         served = cycles > 0
         later, later_cycles = sum_of_later(served), sum_of_later(cycles)

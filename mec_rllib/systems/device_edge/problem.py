@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,31 +29,52 @@ DEADLINE, MAX_DELAY, BATTERY = Limit("deadline_s", True), Limit("max_delay_s", T
 _STEPS_WORTH_A_THREAD = 200_000
 
 
+class TaskCosts(NamedTuple):
+    """The first columns of a Task: those that the scenario decides."""
+
+    local_s: np.ndarray
+    upload_s: np.ndarray
+    vm_s: np.ndarray
+    download_s: np.ndarray
+    local_j: np.ndarray
+    edge_j: np.ndarray
+
+
+def task_costs(
+    cycles: np.ndarray, upload_bytes: np.ndarray, download_bytes: np.ndarray, scenario: DeviceEdgeScenario
+) -> TaskCosts:
+    upload_s = 8 * upload_bytes / (scenario.uplink_bps if scenario.link_is_up else math.inf)
+    download_s = 8 * download_bytes / (scenario.downlink_bps if scenario.link_is_up else math.inf)
+    return TaskCosts(
+        local_s=cycles / scenario.device_hz,
+        upload_s=upload_s,
+        vm_s=cycles * scenario.vms / scenario.edge_hz,
+        download_s=download_s,
+        local_j=scenario.joules_per_cycle * cycles,
+        edge_j=scenario.upload_w * upload_s + scenario.download_w * download_s,
+    )
+
+
+def _own_times_s(costs: TaskCosts, scenario: DeviceEdgeScenario) -> np.ndarray:
+    own_s = costs.upload_s + costs.vm_s + costs.download_s if scenario.link_is_up else costs.local_s
+    return np.minimum(own_s, costs.local_s) if scenario.timing == "mrlco" else own_s
+
+
 class DeviceEdgeProblem(Problem):
     scenario: DeviceEdgeScenario
     step_keys = ("charge_s", "start_s", "finish_s", "failed")
     place_type = np.int8
 
-    def __init__(self, graph: TaskGraph, scenario: DeviceEdgeScenario) -> None:
+    def __init__(self, graph: TaskGraph, scenario: DeviceEdgeScenario, rank_by_s: np.ndarray | None = None) -> None:
         graph.require(*SIZES)
-        link_is_up = scenario.uplink_bps > 0 and scenario.downlink_bps > 0
-        local_s = graph.cycles / scenario.device_hz
-        upload_s = 8 * graph.upload_bytes / (scenario.uplink_bps if link_is_up else math.inf)
-        vm_s = graph.cycles * scenario.vms / scenario.edge_hz
-        download_s = 8 * graph.download_bytes / (scenario.downlink_bps if link_is_up else math.inf)
-        own_s = upload_s + vm_s + download_s if link_is_up else local_s
-        super().__init__(graph, scenario, np.minimum(own_s, local_s) if scenario.timing == "mrlco" else own_s)
-        if not link_is_up:
+        costs = task_costs(graph.cycles, graph.upload_bytes, graph.download_bytes, scenario)
+        super().__init__(graph, scenario, _own_times_s(costs, scenario) if rank_by_s is None else rank_by_s)
+        if not scenario.link_is_up:
             self.restrict_to(np.array([True, False]))
 
         order = self.task_order
         columns = Task(
-            local_s=local_s[order],
-            upload_s=upload_s[order],
-            vm_s=vm_s[order],
-            download_s=download_s[order],
-            local_j=(scenario.joules_per_cycle * graph.cycles)[order],
-            edge_j=(scenario.upload_w * upload_s + scenario.download_w * download_s)[order],
+            **{name: values[order] for name, values in costs._asdict().items()},
             max_delay_s=graph.column("max_delay_s", math.inf)[order],
             is_entry=self.parents.start[1:] == self.parents.start[:-1],
             may_run_locally=self.allowed[:, LOCAL],
@@ -144,6 +165,9 @@ class DeviceEdgeProblem(Problem):
             f"task {self.ids[position]!r}: charge_s must be whole hundredths of a second, "
             f"at most {self.scenario.max_charge_s:g}"
         )
+
+    def ranked_by(self, own_s: np.ndarray) -> Self:
+        return type(self)(self.graph, self.scenario, own_s)
 
     def adopted(self, decision: DeviceEdgeDecision, made_for: Self) -> DeviceEdgeDecision:
         decision = super().adopted(decision, made_for)

@@ -47,6 +47,10 @@ class DeviceEdgeScenario(Scenario):
         return PLACES
 
     @property
+    def link_is_up(self) -> bool:
+        return self.uplink_bps > 0 and self.downlink_bps > 0
+
+    @property
     def max_charge_steps(self) -> int:
         """The most hundredths of a second that a step may charge."""
         return math.floor(self.max_charge_s / CHARGE_STEP_S + 1e-6)

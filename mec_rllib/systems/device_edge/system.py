@@ -45,7 +45,7 @@ class DeviceEdge(System):
         """Every task's computing on the device, against every task's transfers."""
         local_s = graph.cycles.sum() / scenario.device_hz
         transfer_s = np.nan
-        if scenario.uplink_bps and scenario.downlink_bps:
+        if scenario.link_is_up:
             upload_s = 8 * graph.upload_bytes.sum() / scenario.uplink_bps
             transfer_s = upload_s + 8 * graph.download_bytes.sum() / scenario.downlink_bps
         times = {"local_computing_s": local_s, "transfer_s": transfer_s}

@@ -29,13 +29,13 @@ class NetworkProblem(Problem):
     scenario: NetworkScenario
     step_keys = ("start_s", "finish_s", "failed")
 
-    def __init__(self, graph: TaskGraph, scenario: NetworkScenario) -> None:
+    def __init__(self, graph: TaskGraph, scenario: NetworkScenario, rank_by_s: np.ndarray | None = None) -> None:
         if len(graph) * len(scenario.places) > MAX_TASKS_TIMES_NODES:
             raise InputError(f"{graph.name}: tasks times nodes is over the limit of {MAX_TASKS_TIMES_NODES:,}")
         self.network = network_of(scenario)
         run_s = _run_times_s(graph, scenario, self.network.topology.hz)
         is_known = self.network.is_host & ~np.isnan(run_s)
-        super().__init__(graph, scenario, _mean(run_s, is_known))
+        super().__init__(graph, scenario, _mean(run_s, is_known) if rank_by_s is None else rank_by_s)
         self.restrict_to(self.network.is_host)
         run_s = np.where(self.allowed, run_s[self.task_order], np.inf)
         self._require_run_times(run_s)
@@ -128,6 +128,9 @@ class NetworkProblem(Problem):
 
     def lanes(self, result: Result) -> dict[str, list[Activity]]:
         return lanes_of(result, self.scenario, self.network, self.serve(result.decision).state)
+
+    def ranked_by(self, own_s: np.ndarray) -> Self:
+        return type(self)(self.graph, self.scenario, own_s)
 
     def limits(self) -> tuple[Limit, ...]:
         applies = {DEADLINE: self.scenario.deadline_s is not None, MAX_DELAY: self._has_delay_limits}

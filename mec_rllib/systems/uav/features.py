@@ -56,7 +56,7 @@ _TASK_FEATURE_COUNT = len(TASK_FEATURES)
 @kernel
 def task_features(packed: Packed) -> tuple[np.ndarray, float]:
     """The features, and the typical task's cost."""
-    delay, energy, unit = _weighted_costs(packed)
+    delay, energy, unit = weighted_costs(packed)
     cheapest = _slacks(packed.parents, delay, energy, 1.0)
     fastest = _slacks(packed.parents, delay, energy, 1e6)
     between = _slacks(packed.parents, delay, energy, 0.4)
@@ -80,8 +80,8 @@ def task_features(packed: Packed) -> tuple[np.ndarray, float]:
     return features, unit
 
 
-@inlined
-def _weighted_costs(packed: Packed) -> tuple[np.ndarray, np.ndarray, float]:
+@kernel
+def weighted_costs(packed: Packed) -> tuple[np.ndarray, np.ndarray, float]:
     """Each task's weighted delay and energy at each place, and the mean of their least sums."""
     count, alpha = len(packed.tasks), packed.rules[ALPHA]
     delay, energy = np.empty((count, 2)), np.empty((count, 2))
@@ -102,20 +102,30 @@ def _weighted_costs(packed: Packed) -> tuple[np.ndarray, np.ndarray, float]:
 def _slacks(parents: Neighbours, delay: np.ndarray, energy: np.ndarray, delay_weight: float) -> np.ndarray:
     """(tasks, places), where the others choose by `delay_weight` times the scenario's weight of delay."""
     count = len(delay)
-    own, finish, tail, slacks = np.empty(count), np.empty(count), np.zeros(count), np.empty((count, 2))
+    own, slacks = np.empty(count), np.empty((count, 2))
     for at in range(count):
         remote = (
             delay_weight * delay[at, EDGE] + energy[at, EDGE] <= delay_weight * delay[at, LOCAL] + energy[at, LOCAL]
         )
         own[at] = delay[at, int(remote)]
-        finish[at] = latest_parent(parents, at, finish) + own[at]
-    longest = finish.max()
-    for at in range(count - 1, -1, -1):
-        for edge in range(parents.start[at], parents.start[at + 1]):
-            tail[parents.tasks[edge]] = max(tail[parents.tasks[edge]], own[at] + tail[at])
+    finish, tail, longest = finishes_and_tails(parents, own)
+    for at in range(count):
         for place in (LOCAL, EDGE):
             slacks[at, place] = longest - (finish[at] - own[at] + delay[at, place] + tail[at])
     return slacks
+
+
+@kernel
+def finishes_and_tails(parents: Neighbours, own: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Given each task's delay: when it finishes, the longest chain after it, and the longest of all."""
+    finish, tail, longest = np.empty(len(own)), np.zeros(len(own)), 0.0
+    for at in range(len(own)):
+        finish[at] = latest_parent(parents, at, finish) + own[at]
+        longest = max(longest, finish[at])
+    for at in range(len(own) - 1, -1, -1):
+        for edge in range(parents.start[at], parents.start[at + 1]):
+            tail[parents.tasks[edge]] = max(tail[parents.tasks[edge]], own[at] + tail[at])
+    return finish, tail, longest
 
 
 @inlined

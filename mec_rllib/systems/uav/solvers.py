@@ -69,12 +69,13 @@ def _simple_plans(problem: UavProblem) -> list[UavDecision]:
 
 def _best_places(problem: UavProblem, starts: Sequence[UavDecision], moves: int) -> UavDecision:
     """One- and two-bit moves under the scenario's allocation. A start's own shares may still beat them."""
-    found = [UavDecision(_descend(problem.packed, one.places.copy(), moves // len(starts))) for one in starts]
+    found = [UavDecision(descend(problem.packed, one.places.copy(), moves // len(starts))) for one in starts]
     return problem.best_of([*starts, *found])
 
 
 @kernel
-def _descend(packed: Packed, offload: np.ndarray, moves: int) -> np.ndarray:
+def descend(packed: Packed, offload: np.ndarray, moves: int) -> np.ndarray:
+    """Flip one or two of `offload`'s places while that helps."""
     scratch = np.empty((3, len(offload)))
     free = np.flatnonzero(packed.tasks[:, MAY_RUN_LOCALLY] * packed.tasks[:, MAY_OFFLOAD])
     best = merit_of(packed, offload, scratch)

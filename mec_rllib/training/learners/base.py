@@ -22,6 +22,8 @@ from mec_rllib.training.module import INPUTS, OUTPUTS
 if TYPE_CHECKING:
     from mec_rllib.training.meta_config import MetaConfig
 
+PAST_ANY_WARM_UP = 10**12  # the outer step of an inner loop that comes after training
+
 
 class LearnerSettings(Settings):
     kind: str
@@ -35,6 +37,11 @@ class LearnerSettings(Settings):
     @property
     def keeps_memory(self) -> bool:
         return self.carry
+
+    @property
+    def first_lesson_episodes(self) -> int | None:
+        """Where the start of an inner loop already adapts the policy, the episodes that it takes."""
+        return None
 
     def additions(self) -> list[str]:
         """The names of the settings that are on, of those that add to the learner's paper."""
@@ -53,6 +60,11 @@ class InnerResult(NamedTuple):
     carried: Carried | None
     metrics: dict[str, float]
     env_steps: int
+    episodes: int
+
+
+class _OutOfEpisodes(Exception):
+    """Ends an inner loop, with what it has learned so far."""
 
 
 class MeanGradient:
@@ -103,14 +115,36 @@ class InnerLearner(TorchLearner):
         return batch
 
     def roll_out(
-        self, family: Family, seed: int | list[int] | None = None, actor: MakeActor | None = None
+        self,
+        family: Family,
+        seed: int | list[int] | None = None,
+        actor: MakeActor | None = None,
+        count: int | None = None,
     ) -> Trajectories:
-        """`settings.rollouts` episodes of the config's env, with exploration."""
-        env = family.env(len(seed) if isinstance(seed, list) else self.settings.rollouts)
+        """Episodes of the config's env, with exploration: one for each of a list of seeds, or `settings.rollouts`."""
+        count = len(seed) if isinstance(seed, list) else self.affordable(count or self.settings.rollouts)
+        self.spend(count)
         actor = actor or (lambda problems: self.network.actor(problems, self.rng))
-        batch = roll_out(env, self.seeds(1)[0] if seed is None else seed, actor, self.network.tensor)
+        batch = roll_out(family.env(count), self.seeds(1)[0] if seed is None else seed, actor, self.network.tensor)
         self.env_steps += int(batch.valid.sum())
         return batch
+
+    def affordable(self, count: int, episodes_each: int = 1) -> int:
+        """`count` groups of episodes, or as many as `adapt --episodes` has left, but at least one."""
+        if self.most_episodes is None:
+            return count
+        return max(min(count, (self.most_episodes - self.episodes) // episodes_each), 1)
+
+    def spend(self, episodes: int) -> None:
+        """A learner that steps the env itself calls this first. It ends the inner loop if too few are left."""
+        if self.most_episodes is not None and self.episodes + episodes > self.most_episodes:
+            raise _OutOfEpisodes
+        self.episodes += episodes
+
+    def minibatches(self, episodes: int, size: int) -> list[np.ndarray]:
+        """The episodes for each update. None comes again until all have come."""
+        order = self.rng.permutation(episodes)
+        return [np.roll(order, -update * size)[:size] for update in range(self.settings.updates)]
 
     def seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**62, size=count).tolist()
@@ -155,9 +189,17 @@ class InnerLearner(TorchLearner):
         self.inner_optimizer.step()
 
     @one_thread()
-    def inner_loop(self, family: Family, seed: tuple[int, ...], step: int, carried: Carried | None) -> InnerResult:
+    def inner_loop(
+        self,
+        family: Family,
+        seed: tuple[int, ...],
+        step: int,
+        carried: Carried | None,
+        most_episodes: int | None = None,
+    ) -> InnerResult:
         """`run_updates`, from a state that owes nothing to this process's earlier loops."""
         self.rng, self.step, self.env_steps = np.random.default_rng(seed), step, 0
+        self.episodes, self.most_episodes = 0, most_episodes
         torch.manual_seed(self.seeds(1)[0])
         self.metrics.reset()
         self.mean_gradient = MeanGradient(self.weights)
@@ -167,11 +209,14 @@ class InnerLearner(TorchLearner):
         if carried:
             self._take_up(carried)
 
-        gradient = self.run_updates(family)
+        try:
+            gradient = self.run_updates(family)
+        except _OutOfEpisodes:
+            gradient = self.mean_gradient.flattened()
 
         logged = flatten_dict(self.metrics.reduce(compile=True))
         metrics = {name: float(value) for name, value in logged.items() if isinstance(value, Real)}
-        return InnerResult(gradient, self._carried(), metrics, self.env_steps)
+        return InnerResult(gradient, self._carried(), metrics, self.env_steps, self.episodes)
 
     def _take_up(self, carried: Carried) -> None:
         self.memory = copy.deepcopy(carried["memory"])

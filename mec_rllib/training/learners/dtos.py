@@ -8,15 +8,20 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from mec_rllib.inputs.settings import Count, Fraction
+from mec_rllib.inputs.settings import Count, Fraction, Whole
 from mec_rllib.policies.uav.allocator import Allocator, sum_of_later
 from mec_rllib.policies.uav.dtos import DtosNetwork
+from mec_rllib.systems.episodes import stacked
 from mec_rllib.systems.uav.episodes import UavEpisodes
+from mec_rllib.systems.uav.physics import score_plans
+from mec_rllib.systems.uav.problem import UavProblem
+from mec_rllib.systems.uav.solvers import descend
 from mec_rllib.training.families import Family
 from mec_rllib.training.learners.actor_critic import Steps, actor_loss, critic_loss, follow, target_values
 from mec_rllib.training.learners.base import InnerLearner, LearnerSettings
 
 _MOST_FLIPS = 32
+_LAST_DRAFTS_SHARE = 0.4  # of the loss; the rest goes to all the drafts alike
 _ALLOCATION_GAMMA, _ALLOCATION_TAU = 0.5, 0.05
 _ALLOCATION_SATURATION_PENALTY = 1e-3
 _ALLOCATIONS_PER_DECISION = 4
@@ -28,25 +33,27 @@ class DtosSettings(LearnerSettings):
     batch: Count = 128
     first_training_entry: Count = 512
     train_every: Count = 10
-    # Both are additions to the paper, as is more than one of `updates` at each training.
+    # These are additions to the paper, as is more than one of `updates` at each training.
     explore_flips: bool = True
+    descent_moves: Whole = 0
     specialisation: Fraction = 0.9
 
     def additions(self) -> list[str]:
-        return [name for name in ("explore_flips", "specialisation") if getattr(self, name)]
+        return [name for name in ("explore_flips", "descent_moves", "specialisation") if getattr(self, name)]
 
 
 class Entries(NamedTuple):
     """A row for each round. The replay memory has the same three arrays."""
 
     inputs: np.ndarray
-    offload: np.ndarray  # the cheapest decision that was found
+    offload: np.ndarray  # the cheapest decision that was found, padded to the family's largest service
     cost: np.ndarray
 
 
 class DtosBatch(NamedTuple):
-    inputs: torch.Tensor
+    inputs: np.ndarray
     offload: torch.Tensor
+    device_shares: torch.Tensor  # one over the service's devices, and 0 for padding
     allocation: Steps | None  # where DDPG shares out the edge
 
 
@@ -77,9 +84,11 @@ class DtosLearner(InnerLearner):
             priority = 1 / np.maximum(replay.cost, 1e-12)
             for _ in range(settings.updates):
                 chosen = self.rng.choice(len(priority), settings.batch, p=priority / priority.sum())
+                counts = np.array([[self.network.devices_in(row)] for row in replay.inputs[chosen]])
                 yield DtosBatch(
-                    inputs=self.network.tensor(replay.inputs[chosen]),
+                    inputs=replay.inputs[chosen],
                     offload=self.network.tensor(replay.offload[chosen]),
+                    device_shares=self.network.tensor((np.arange(replay.offload.shape[1]) < counts) / counts),
                     allocation=self._share_out(self.allocator, problems, new.offload) if self.allocator else None,
                 )
 
@@ -96,26 +105,39 @@ class DtosLearner(InnerLearner):
 
     def _play(self, family: Family, rounds: int) -> tuple[np.ndarray, Entries]:
         """Score every candidate of every round in the env, and keep each round's cheapest."""
-        devices = self.network.settings.devices
+        devices = max(map(len, family.graphs))
         flips = np.zeros((1, devices), bool)
         if self.settings.explore_flips:
-            flips = np.vstack([flips, np.eye(devices, dtype=bool)[self.rng.permutation(devices)[:_MOST_FLIPS]]])
-        each = self.network.settings.networks * len(flips)
+            flips = np.vstack([flips, self.rng.permutation(devices)[:_MOST_FLIPS, None] == np.arange(devices)])
+        each = self.network.settings.networks * len(flips) + (self.settings.descent_moves > 0)
+        rounds = self.affordable(rounds, each)
+        self.spend(rounds * each)
         env = family.env(rounds * each)
         seeds = [seed for seed in self.seeds(rounds) for _ in range(each)]
         _, infos = env.reset(seed=seeds)  # type: ignore[arg-type]
         problems = infos["problem"][::each]
         inputs = self.network.inputs([UavEpisodes.view(problem) for problem in problems])
-        candidates = (self.network.proposals(inputs)[:, :, None] ^ flips).reshape(rounds, each, devices)
-        candidates = np.array([one.honouring_pins(own) for one, own in zip(problems, candidates, strict=True)])
-        rewards = []
-        for device in range(devices):
-            _, reward, *_ = env.step(candidates[..., device].ravel())
-            rewards.append(reward)
-        self.env_steps += candidates.size
-        costs = -np.sum(rewards, 0).reshape(rounds, each)
+        candidates = np.zeros((rounds, each, devices), np.int8)
+        for own, problem, proposals in zip(candidates, problems, self.network.proposals(inputs), strict=True):
+            count = len(problem)
+            own[:, :count] = self._candidates(problem, proposals[:, :count], flips[:, :count])
+        costs, is_running = np.zeros(rounds * each), np.ones(rounds * each, bool)
+        for device in range(max(map(len, problems))):
+            _, reward, terminated, *_ = env.step(candidates[..., device].ravel())
+            costs -= reward * is_running
+            self.env_steps += int(is_running.sum())
+            is_running &= ~terminated
+        costs = costs.reshape(rounds, each)
         best = candidates[np.arange(rounds), costs.argmin(1)]
         return problems, Entries(inputs, offload=best, cost=costs.min(1))
+
+    def _candidates(self, problem: UavProblem, proposals: np.ndarray, flips: np.ndarray) -> np.ndarray:
+        """The descent goes by the built-in cost, but the env's rewards say whether it is kept."""
+        candidates = problem.honouring_pins((proposals[:, None] ^ flips).reshape(-1, len(problem)))
+        if not self.settings.descent_moves:
+            return candidates
+        start = candidates[score_plans(problem.packed, candidates).argmin()].copy()
+        return np.vstack([candidates, descend(problem.packed, start, self.settings.descent_moves)])
 
     def _share_out(self, allocator: Allocator, problems: np.ndarray, offloads: np.ndarray) -> Steps:
         """DDPG's episodes for the stored decisions: one step for each task that needs a share."""
@@ -124,7 +146,7 @@ class DtosLearner(InnerLearner):
         shares_hz, states, actions, served = allocator.allocate(
             [UavEpisodes.view(problem) for problem in problems], offloads, self.rng
         )
-        cycles = np.array([problem.cycles for problem in problems]) * served
+        cycles = stacked([problem.cycles for problem in problems], served.shape[1]) * served
         later, later_cycles, later_hz = map(sum_of_later, (served, cycles, shares_hz))
         # The reward is minus the wait, shaped by what equal shares would make of the tasks that are left.
         wait_s = cycles / np.maximum(shares_hz, 1e-30)
@@ -135,12 +157,14 @@ class DtosLearner(InnerLearner):
         valid = served & (later > 0)  # the last task takes all that is left
         return Steps(*(self.network.tensor(one[rows, turns]) for one in (states, actions, rewards, valid)))
 
-    def inputs_of(self, batch: DtosBatch) -> torch.Tensor:
+    def inputs_of(self, batch: DtosBatch) -> np.ndarray:
         return batch.inputs
 
     def losses(self, batch: DtosBatch, outputs: torch.Tensor) -> dict[str, torch.Tensor]:
-        wanted = batch.offload.float().expand_as(outputs)
-        errors = binary_cross_entropy_with_logits(outputs, wanted, reduction="none").mean(-1)
+        wanted = batch.offload[:, : outputs.shape[-1]].float().expand_as(outputs)
+        errors = binary_cross_entropy_with_logits(outputs, wanted, reduction="none")
+        errors = (errors * batch.device_shares[:, : outputs.shape[-1]]).sum(-1)
+        errors = torch.lerp(errors.mean(0), errors[-1], _LAST_DRAFTS_SHARE)
         # An entry mostly teaches the network nearest to it, so that the networks come to cover different plans.
         losses = {"decision": torch.lerp(errors.mean(), errors.amin(0).mean(), self.settings.specialisation)}
         steps = batch.allocation

@@ -47,7 +47,8 @@ class PgLearner(InnerLearner):
             if is_imitating:
                 episodes = self.roll_out(family, self.seeds(settings.imitated_graphs), self._teacher)
             else:
-                graphs = self.seeds(max(settings.rollouts // settings.plans_per_graph, 1))
+                count = max(settings.rollouts // settings.plans_per_graph, 1)
+                graphs = self.seeds(self.affordable(count, settings.plans_per_graph))
                 episodes = self.roll_out(family, [seed for seed in graphs for _ in range(settings.plans_per_graph)])
             yield PgBatch(episodes, is_teachers=is_imitating)
 

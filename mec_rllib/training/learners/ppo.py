@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 import torch
 
 from mec_rllib.inputs.settings import Count, Fraction, Number
@@ -45,9 +44,7 @@ class PpoLearner(InnerLearner):
             values = self.network.critic(states)[..., 0] * pool.valid
         advantages = discounted_sums(learning_rewards(pool) + of_next_step(values) - values, self.settings.gae_lambda)
         returns = values + advantages
-        order, size = self.rng.permutation(len(values)), self.settings.trajectories
-        for update in range(self.settings.updates):
-            chosen = np.roll(order, -update * size)[:size]
+        for chosen in self.minibatches(len(values), self.settings.trajectories):
             episodes = pool.select(chosen)
             steps = (chosen, slice(episodes.valid.shape[1]))
             yield PpoBatch(episodes, log_probability[steps], advantages[steps], returns[steps])

@@ -19,10 +19,11 @@ def roll_out(
     observations, infos = env.reset(seed=seed)  # type: ignore[arg-type]  # Gymnasium's own take a list too
     problems = infos["problem"]
     act, is_running = make_actor(problems), np.ones(env.num_envs, bool)
-    seen, chosen, rewards, bound_falls, valid = [], [], [], [], []
+    seen, taken, chosen, rewards, bound_falls, valid = [], [], [], [], [], []
     while is_running.any():
         actions, choices = act(observations)
         seen.append(observations)
+        taken.append(actions)
         chosen.append(choices)
         valid.append(is_running)
         unpaid = infos.get("unpaid_bound", 0.0)
@@ -33,6 +34,7 @@ def roll_out(
     return Trajectories(
         problems=problems,
         observations=tensor(np.stack(seen, 1)),
+        actions=tensor(np.stack(taken, 1)),
         choices=tensor(np.stack(chosen, 1)),
         rewards=tensor(np.stack(rewards, 1)),
         bound_falls=tensor(np.stack(bound_falls, 1)),

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,10 @@ from mec_rllib.policies.trajectories import Trajectories
 from mec_rllib.training.families import Family
 from mec_rllib.training.learners.actor_critic import Steps, actor_loss, critic_loss, follow, target_values
 from mec_rllib.training.learners.base import InnerLearner, LearnerSettings, flattened
+from mec_rllib.training.learners.context_fit import episodes_in, fit_context
 from mec_rllib.training.learners.rollouts import learning_rewards
+
+_MOST_EPISODES_FITTED = 200
 
 
 class Td3Settings(LearnerSettings):
@@ -32,6 +36,12 @@ class Td3Settings(LearnerSettings):
     saturation_penalty: Number = 1e-3
     actor_reads_both_critics: bool = True
     critic_warmup_steps: Whole = 0
+    context_episodes: Whole = 0  # played first, to fit the network's context to their rewards
+    replay: Whole = 0  # with `carry`, this many episodes are kept for later inner loops
+
+    @property
+    def first_lesson_episodes(self) -> int | None:
+        return self.context_episodes or None
 
     @property
     def keeps_memory(self) -> bool:
@@ -45,6 +55,8 @@ class Td3Settings(LearnerSettings):
             "actor_reads_both_critics",
             "saturation_penalty",
             "critic_warmup_steps",
+            "context_episodes",
+            "replay",
         )
         return [name for name in names if getattr(self, name)]
 
@@ -75,10 +87,38 @@ class Td3Learner(InnerLearner):
         return gradient
 
     def batches(self, family: Family) -> Iterator[Td3Batch]:
-        settings, pool = self.settings, self.roll_out(family)
-        for update in range(1, settings.updates + 1):
-            episodes = pool.select(self.rng.permutation(settings.rollouts)[: settings.trajectories])
-            yield Td3Batch(episodes, is_actors_turn=update % settings.policy_delay == 0)
+        """The context first, and then the weights, on episodes that are played after it has moved."""
+        settings = self.settings
+        if family.hidden:  # each inner loop is on another device
+            self.memory.pop("replay", None)
+            self.memory.pop("first_episodes", None)
+        if settings.context_episodes:
+            self._fit_context(family)
+        pool = self.roll_out(self._as_corrected(family))
+        if settings.replay:
+            held = self.memory["replay"].followed_by(pool) if "replay" in self.memory else pool
+            pool = self.memory["replay"] = held.select(np.arange(len(held.problems))[-settings.replay :])
+        for update, chosen in enumerate(self.minibatches(len(pool.problems), settings.trajectories), 1):
+            yield Td3Batch(pool.select(chosen), is_actors_turn=update % settings.policy_delay == 0)
+
+    def _as_corrected(self, family: Family) -> Family:
+        return (
+            replace(family, belief=self.network.corrected(family.belief)) if self.network.settings.context else family
+        )
+
+    def _fit_context(self, family: Family) -> None:
+        """The first episodes stay out of the replay, since their features are from a wrong belief."""
+        episodes = self.memory.get("first_episodes") or episodes_in(
+            self.roll_out(self._as_corrected(family), count=self.settings.context_episodes)
+        )
+        if self.settings.replay:
+            self.memory["first_episodes"] = episodes
+        if "replay" in self.memory:
+            episodes = (episodes + episodes_in(self.memory["replay"]))[-_MOST_EPISODES_FITTED:]
+        present = self.network.context.detach().double().cpu().numpy()
+        fit = fit_context(episodes, family.belief, self.network.settings.context, present, self.rng)
+        self.network.context.data.copy_(self.network.tensor(fit.context))
+        self.metrics.log_value("context_error", fit.error, reduce="mean")
 
     def update_on(self, batch: Td3Batch) -> None:
         settings, episodes = self.settings, batch.episodes
