@@ -54,6 +54,6 @@ def dtos_run(ray_started, tmp_path_factory):
     from mec_rllib.training import load_config, train
 
     out = tmp_path_factory.mktemp("dtos") / "survey"
-    overrides = {"iterations": 30, "meta.decay_steps": 30, "network.allocation": "ddpg", "actors": 0}
+    overrides = {"iterations": 10, "meta.decay_steps": 10, "network.allocation": "ddpg", "actors": 0}
     train(load_config("dtos", overrides), out)
     return out

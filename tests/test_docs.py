@@ -22,7 +22,7 @@ def run_line(cli, line):
         return subprocess.run(line, shell=True, check=True)
     command, _, target = line.partition(" > ")
     arguments = shlex.split(command, comments=True)[1:]
-    printed = cli(*arguments, *QUICK.get(arguments[0], [])).out
+    printed = cli(*arguments, *([] if "--episodes" in arguments else QUICK.get(arguments[0], []))).out
     assert printed
     return target and Path(target).write_text(printed)
 

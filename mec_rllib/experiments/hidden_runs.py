@@ -99,8 +99,10 @@ def run(study: Study, settings: Mapping[str, Any]) -> list[Row]:
     sizes = {f"network.{key}": settings["network"][key] for key in ("units", "layers", "head_units")}
 
     def curves(label: str) -> Measure:
-        within = partial(_adapted, label, inside, every_budget, {}, quick)
-        beyond = partial(_adapted, label, outside_devices(quick), (0, *few, *most), {}, quick)
+        """The control's small batches make its largest budget slower than all the training."""
+        stop = None if label == META else -1
+        within = partial(_adapted, label, inside, every_budget[:stop], {}, quick)
+        beyond = partial(_adapted, label, outside_devices(quick), (0, *few, *most)[:stop], {}, quick)
         return partial(_each, [within, beyond])
 
     rows = study.run("hidden", {config: Run(config, sizes, curves(config)) for config in (META, POOLED)})

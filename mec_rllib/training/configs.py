@@ -52,7 +52,7 @@ def smoke_overrides(settings: RunSettings) -> dict[str, Any]:
     """What shrinks any config to seconds."""
     overrides = {"iterations": min(settings.iterations, 2), "meta.steps_per_iteration": 1, "eval_problems": 20}
     if settings.learner.get("kind") == "dtos":
-        overrides["learner.first_training_entry"] = 20
+        overrides["learner.first_training_entry"] = min(settings.learner.get("first_training_entry", 20), 20)
     return overrides
 
 

@@ -100,7 +100,8 @@ class Family:
         rng, weight_key = np.random.default_rng(seed), self.scenario.weight_key
         truth = varied(self.scenario, {key: ends for key, ends in self.hidden.items() if key != weight_key}, rng)
         if weight_key in self.hidden:  # a weight is a share, so its two ends are alike
-            truth = truth.changed(**{weight_key: rng.uniform(*self.hidden[weight_key])})
+            low, high = self.hidden[weight_key]
+            truth = truth.changed(**{weight_key: rng.uniform(low, high)})
         return replace(self, scenario=truth)
 
     def env(self, count: int) -> VectorEnv:

@@ -57,6 +57,7 @@ class OuterUpdate:
         self.optimizer.step()
         (group,) = self.optimizer.param_groups
         for matrix, start in zip(matrices, before, strict=True):
+            assert matrix.grad is not None
             ahead = matrix.grad.lerp(self.optimizer.state[matrix]["exp_avg"], group["betas"][0])
             outputs, inputs = matrix.shape
             direction = _MUON_GAIN * max(outputs / inputs, 1) ** 0.5 * orthogonalised(ahead)

@@ -62,7 +62,7 @@ def test_a_bad_sweep_says_so_and_writes_nothing(cli, space, cause):
     assert not Path("sweep").exists()
 
 
-@pytest.mark.parametrize(("paper", "options", "sections"), [("mtd3co", ["--ablations"], 7), ("dtos", [], 7)])
+@pytest.mark.parametrize(("paper", "options", "sections"), [("mtd3co", ["--ablations"], 10), ("dtos", [], 7)])
 def test_a_quick_reproduction(cli, paper, options, sections):
     claims = cli("reproduce", paper, "--out", "out", "--quick", "--json", *options).json
     assert [one["verdict"] for one in claims] == [one["verdict"] for one in rows_of("out/data/claims.csv")]

@@ -4,8 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import mec_rllib as mec
+from mec_rllib.policies.policy import load_policy
+from mec_rllib.systems import make_problems
+from mec_rllib.systems.uav.episodes import UavEpisodes
 from mec_rllib.training import adapt, load_config, train
 from mec_rllib.training.validation import validation_problems
 
@@ -22,7 +26,7 @@ def trained(tmp_path, config, overrides):
 @pytest.mark.parametrize(
     ("config", "overrides"),
     [
-        ("mtd3co", {"iterations": 20, "meta.decay_steps": 200}),
+        ("mtd3co", {"iterations": 12, "meta.decay_steps": 120}),
         ("pg", {"iterations": 3, "learner.imitation_steps": 60}),
         ("pg", {"iterations": 8, "learner.imitation_steps": 0, "learner.entropy_bonus": 0.03}),
         ("drl", {"iterations": 5, "scenario": {"phi": 0}}),
@@ -65,8 +69,8 @@ def test_ddpg_shares_the_edge_nearly_as_well_as_the_square_root_rule(tmp_path):
         "graphs": service.name,
         "edge_hz": 3e8,
         "network.allocation": "ddpg",
-        "iterations": 30,
-        "meta.decay_steps": 30,
+        "iterations": 20,
+        "meta.decay_steps": 20,
     }
     solver, waits_s = mec.load_solver(trained(tmp_path, "dtos", overrides)), np.zeros(3)
     for seed in range(40):
@@ -85,10 +89,18 @@ def test_ddqn_beats_the_uniform_plans(tmp_path):
     assert rows[run]["cost"] < 0.9 * min(rows["local"]["cost"], rows["edge"]["cost"])
 
 
-def test_meta_dtos_gives_a_new_service_a_head_start(tmp_path):
-    run, service = trained(tmp_path, "meta-dtos", {"iterations": 15}), mec.generate(scenario="uav", seed=8)
-    adapt(run, service, tmp_path / "adapted", iterations=1)
-    assert mec.evaluate(service, solvers=[tmp_path / "adapted", "exact"]).summary[0]["gain_ratio"] > 0.96
+@pytest.mark.parametrize("config", ["meta-dtos", "meta-dtos-pooled"])
+def test_one_dtos_policy_plans_new_services_of_any_size(tmp_path, config):
+    families = [{"generator": {"tasks": [10, 30]}, "count": 6}]
+    run = trained(tmp_path, config, {"families": families, "iterations": 6, "meta.decay_steps": 6})
+    services = [mec.generate(scenario="uav", tasks=tasks, seed=8)[0] for tasks in (4, 25, 60)]
+    adapt(run, services, tmp_path / "adapted", iterations=1, overrides={"learner.rounds": 10})
+    for service in services[1:]:
+        rows = mec.evaluate(service, solvers=[run, "greedy", "exact"], draws=15, budget=100)
+        assert rows[run]["gap"] < min(0.025, rows["greedy"]["gap"] / 5)
+    policy, problems = load_policy(run), make_problems(services, mec.load_scenario("uav"), draws=2)
+    inputs = policy.network.inputs([UavEpisodes.view(problem) for problem in problems])
+    torch.testing.assert_close(policy.network(inputs)[..., :2, :4], policy.network(inputs[:2]), atol=1e-3, rtol=0)
 
 
 def test_adapt_keeps_the_best_policy_and_logs_each_as_it_was(tmp_path):
@@ -111,7 +123,7 @@ def test_adapt_learns_a_setting_that_the_policy_never_met(tmp_path):
 
 
 def test_dtos_stays_near_greedy_on_links_that_its_scenario_never_has(tmp_path):
-    run = trained(tmp_path, "dtos", {"scenario": "uav-flight", "iterations": 40, "meta.decay_steps": 40})
+    run = trained(tmp_path, "dtos", {"scenario": "uav-flight", "iterations": 20, "meta.decay_steps": 20})
     service, rng = mec.load_graph("network_c"), np.random.default_rng(0)
     levels = np.repeat(np.arange(3, 9.5, 0.5)[:, None], 10, 1)
     for exponents in [*levels, *rng.uniform(3, 9, (30, 10))]:

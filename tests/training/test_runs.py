@@ -28,6 +28,7 @@ TINY = {
     "learner.rollouts": 24,
     "eval_problems": 20,
 }
+SMALL_SERVICES = {"families": [{"generator": {"tasks": [5, 15]}, "count": 3}], "eval_problems": 20}
 TINY |= {"learner.critic_warmup_steps": 2}
 
 
@@ -64,10 +65,10 @@ def test_two_actors_give_the_same_weights_even_if_one_is_killed(reference, tmp_p
     assert len(killed) == 2 and weights(tmp_path) == weights(reference)
 
 
-@pytest.mark.parametrize(("config", "overrides"), [("mtd3co", TINY), ("meta-dtos", {"eval_problems": 20})])
-def test_a_lengthened_run_equals_an_unbroken_one(ray_started, tmp_path, config, overrides):
-    for name, iterations, resume in (("whole", 4, False), ("parts", 2, False), ("parts", 4, True)):
-        train(load_config(config, overrides, iterations=iterations, actors=0), tmp_path / name, resume=resume)
+@pytest.mark.parametrize(("config", "overrides"), [("mtd3co-hidden", TINY), ("meta-dtos", SMALL_SERVICES)])
+def test_a_lengthened_run_on_two_actors_equals_an_unbroken_one(ray_started, tmp_path, config, overrides):
+    for name, iterations, actors in (("whole", 4, 0), ("parts", 2, 0), ("parts", 4, 2)):
+        train(load_config(config, overrides, iterations=iterations, actors=actors), tmp_path / name, resume=actors > 0)
     assert weights(tmp_path / "whole") == weights(tmp_path / "parts")
     assert [row["iteration"] for row in RunFolder(tmp_path / "parts").metrics()] == ["1", "2", "3", "4"]
 

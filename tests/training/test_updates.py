@@ -96,3 +96,15 @@ def test_the_rate_falls_along_a_cosine_and_stays_down_and_a_resume_takes_it_up()
     rates = [1, 0.8, 0.4, 0.2, 0.2, 0.2]  # 0.2 + 0.8 (1 + cos 0°, 60°, 120°, 180°) / 2
     for done in (0, 2, 4):
         assert [move for move, _ in moves([(1, 0)] * (6 - done), done, **settings)] == pytest.approx(rates[done:])
+
+
+def test_muon_moves_a_matrix_about_equally_in_all_its_directions_and_a_vector_as_adam_does():
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(12, 20), full_matrices=False)
+    weights = [torch.zeros(12, 20, requires_grad=True), torch.zeros(1, requires_grad=True)]
+    settings = MetaSettings(outer_optimizer="muon", outer_lr=0.1)
+    gradient = left @ torch.logspace(0, -2, 12).diag() @ right
+    OuterUpdate(settings, torch.optim.Adam(weights), 0).step([gradient, torch.ones(1)])
+    along_each = (left.T @ weights[0] @ right.T).diag()
+    assert -1.3 < along_each.min() < along_each.max() < -0.6
+    assert weights[1].item() == pytest.approx(-0.1)

@@ -12,7 +12,7 @@ _MOST_SHIFT = math.log(1e4)
 
 def corrected(belief: DeviceEdgeScenario, keys: Sequence[ContextKey], context: Iterable[float]) -> DeviceEdgeScenario:
     """Each number is the logarithm of a factor on its setting or, for phi, on its odds."""
-    changes = {}
+    changes: dict[str, float] = {}
     for key, shift in zip(keys, context, strict=True):
         believed, factor = getattr(belief, key), math.exp(min(max(shift, -_MOST_SHIFT), _MOST_SHIFT))
         changes[key] = believed * factor / (1 - believed + believed * factor) if key == "phi" else believed * factor

@@ -36,7 +36,8 @@ class Replay:
         self.parents = Neighbours(parent_counts.cumsum(), np.concatenate([one.parents.tasks for one in problems]))
 
     def rewards(self, scenario: DeviceEdgeScenario) -> np.ndarray:
-        self.tasks.T[: len(TaskCosts._fields)] = task_costs(*self.sizes, scenario)  # type: ignore[call-arg]
+        cycles, upload_bytes, download_bytes = self.sizes
+        self.tasks.T[: len(TaskCosts._fields)] = task_costs(cycles, upload_bytes, download_bytes, scenario)
         rules = np.array(scenario.rules())
         return _rewards(self.firsts, self.tasks, *self.parents, rules, self.places, self.charge_steps)
 

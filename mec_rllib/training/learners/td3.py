@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from torch.nn.utils import vector_to_parameters
@@ -12,6 +12,7 @@ from mec_rllib.inputs.settings import Count, Fraction, Number, Whole
 from mec_rllib.policies.device_edge.sequence import Controls
 from mec_rllib.policies.device_edge.td3 import Td3Network
 from mec_rllib.policies.trajectories import Trajectories
+from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
 from mec_rllib.training.families import Family
 from mec_rllib.training.learners.actor_critic import Steps, actor_loss, critic_loss, follow, target_values
 from mec_rllib.training.learners.base import InnerLearner, LearnerSettings, flattened
@@ -102,9 +103,9 @@ class Td3Learner(InnerLearner):
             yield Td3Batch(pool.select(chosen), is_actors_turn=update % settings.policy_delay == 0)
 
     def _as_corrected(self, family: Family) -> Family:
-        return (
-            replace(family, belief=self.network.corrected(family.belief)) if self.network.settings.context else family
-        )
+        if not self.network.settings.context:
+            return family
+        return replace(family, belief=self.network.corrected(cast(DeviceEdgeScenario, family.belief)))
 
     def _fit_context(self, family: Family) -> None:
         """The first episodes stay out of the replay, since their features are from a wrong belief."""
@@ -115,8 +116,9 @@ class Td3Learner(InnerLearner):
             self.memory["first_episodes"] = episodes
         if "replay" in self.memory:
             episodes = (episodes + episodes_in(self.memory["replay"]))[-_MOST_EPISODES_FITTED:]
+        belief = cast(DeviceEdgeScenario, family.belief)
         present = self.network.context.detach().double().cpu().numpy()
-        fit = fit_context(episodes, family.belief, self.network.settings.context, present, self.rng)
+        fit = fit_context(episodes, belief, self.network.settings.context, present, self.rng)
         self.network.context.data.copy_(self.network.tensor(fit.context))
         self.metrics.log_value("context_error", fit.error, reduce="mean")
 
