@@ -1,4 +1,4 @@
-"""What Ray adds to an iteration of mtd3co-large, and what a second actor gains."""
+"""What Ray adds to an outer step at the paper's sizes, and what a second actor gains."""
 
 import multiprocessing
 import time
@@ -10,7 +10,15 @@ from mec_rllib.training.configs import fit_to_cluster
 from mec_rllib.training.outer_update import OuterUpdate
 from mec_rllib.training.runner import FamilyRunner, Job
 
-LARGE = {"learner.critic_warmup_steps": 0, "meta.families_per_step": 4}
+LARGE = {
+    "learner.critic_warmup_steps": 0,
+    "learner.rollouts": 96,
+    "learner.updates": 6,
+    "learner.trajectories": 16,
+    "meta.families_per_step": 4,
+    "meta.steps_per_iteration": 1,
+    "meta.outer_optimizer": "adam",
+}
 
 
 def bare_iteration(config):

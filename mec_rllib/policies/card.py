@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from pydantic import field_validator
+
 from mec_rllib.errors import InputError, located
 from mec_rllib.inputs.files import PACKAGED, parse_json, read_bytes
 from mec_rllib.inputs.settings import Settings
@@ -22,6 +24,13 @@ class PolicyCard(Settings):
     additions: list[str] = []  # which additions to the paper were on
     service: dict[str, Any] | None = None  # the graph of a UAV policy that was trained for one
     config: dict[str, Any] = {}  # how it was trained, for `adapt`
+
+    @field_validator("assume")
+    @classmethod
+    def _reads_no_other_file(cls, assume: dict[str, Any] | None) -> dict[str, Any] | None:
+        if assume and "base" in assume:
+            raise InputError("a stored scenario is whole, so it cannot have a `base`")
+        return assume
 
 
 def policy_folder(source: str | Path) -> Path:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.systems.problem import Problem
+from mec_rllib.systems.system import System
 
 
 class OneReadingEach(Iterator[Problem]):
@@ -28,3 +29,13 @@ class OneReadingEach(Iterator[Problem]):
         problem = self.problem_class(self.graph, self.scenario.at_rate(float(self.rates_bps[reading])))
         problem.reading = reading
         return problem
+
+
+class TracedSystem(System):
+    """One whose rates vary only where its scenario has a trace."""
+
+    def rates_vary(self, scenario: Any) -> bool:
+        return bool(scenario.trace_file)
+
+    def draws(self, graph: TaskGraph, scenario: Any, rng: np.random.Generator, in_order: bool) -> Iterator[Problem]:
+        return OneReadingEach(self.problem_class, graph, scenario, rng, each_once=in_order)

@@ -93,6 +93,7 @@ def edit_card(change):
         (lambda folder: (folder / "weights.safetensors").unlink(), "damaged"),
         (lambda folder: (folder / "policy.json").write_text("{"), "not valid JSON"),
         (edit_card(lambda card: card | {"format_version": 2}), "newer"),
+        (edit_card(lambda card: card | {"assume": {"base": "mine.yaml"}}), "cannot have a `base`"),
         (edit_card(lambda card: card | {"network": card["network"] | {"units": 4096}}), "do not fit"),
         (edit_card(lambda card: card | {"network": {"kind": "lstm"}}), "unknown kind"),
     ],

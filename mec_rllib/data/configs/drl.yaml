@@ -2,7 +2,7 @@
 # families, and then fine-tuned. It has mtd3co's features, episodes and gradient steps.
 scenario: device-edge
 objective: {phi: 0}         # it trains and plans as if energy were free, whatever scores the plan
-iterations: 70
+iterations: 60
 network: {kind: seq2seq-softmax, units: 32, layers: 1, head_units: [64, 64], charging: just-enough}
 learner:
   kind: ppo
@@ -23,7 +23,7 @@ meta:
   steps_per_iteration: 10
   update: weights
   outer_lr: 1
-  decay_steps: 700
+  decay_steps: 600
   final_lr_share: 0.03
 families:
   - {generator: {tasks: 20, width: [0.5, 0.8], density: [0.5, 0.8]}, count: 2000}

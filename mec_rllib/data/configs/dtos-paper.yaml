@@ -1,7 +1,7 @@
 # DTOS to the letter. Its networks imitate one another, and stop far from the optimum.
 base: dtos
 while_training: {stray_share: 0}
-network: {hidden: [120, 80], task_features: false, revisions: 0, caution: 0, allocation: ddpg}
+network: {networks: 3, hidden: [120, 80], task_features: false, revisions: 0, caution: 0, allocation: ddpg}
 learner:
   explore_flips: false
   descent_moves: 0

@@ -5,13 +5,13 @@ while_training:
   stray_share: 0.25         # of the draws have rates from 1 kbit/s to 1 Gbit/s, so that no link is a stranger
 network:
   kind: dtos
-  networks: 3               # the paper's K
+  networks: 5               # the paper's K
   hidden: [48, 48]
   task_units: 24
   allocation: scenario      # or ddpg, to learn the sharing of the edge CPU too
   task_features: true       # each device's costs and slack, through a network that all devices share
   revisions: 6              # it drafts a decision this often, each time told what the last draft would mean
-  caution: 0.9              # the networks aim further and further below the energy limit
+  caution: 0.5              # the networks aim further and further below the energy limit
 learner:
   kind: dtos
   optimizer: adam

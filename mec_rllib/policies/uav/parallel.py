@@ -9,11 +9,12 @@ from torch import nn
 
 from mec_rllib.policies.network import as_tensor
 from mec_rllib.systems.episodes import GraphView, stacked
-from mec_rllib.systems.uav.drafts import DRAFT_FEATURE_COUNT, Services, draft_features
+from mec_rllib.systems.uav.drafts import DRAFT_FEATURE_COUNT, ROUNDED_MARGIN, Services, draft_features
 from mec_rllib.systems.uav.episodes import packed_of
 from mec_rllib.systems.uav.features import TASK_FEATURES
 
-GAIN = TASK_FEATURES.index("gain")
+GAIN, _ENERGY_SAVED = TASK_FEATURES.index("gain"), TASK_FEATURES.index("energy_saved")
+_PRICE_RISE = 4.0
 _LOGIT_SCALE = 3.0
 _OWN_STEP, _POOLED_STEP = 0.5, 0.3  # keep the states near 1 through the revisions
 
@@ -48,7 +49,8 @@ class RevisingNetworks(nn.Module):
     def forward(self, graphs: Sequence[GraphView], caution: float) -> torch.Tensor:
         """Logits, as (revisions, networks, services, devices), padded.
 
-        A plan just over the energy limit pays the whole penalty, so each network but the first aims further below it.
+        A plan just over the energy limit pays the whole penalty, so each network but the first aims further below it,
+        and puts a price on energy that rises with each draft that is over its aim.
         """
         cautions = caution * np.linspace(0, 1, self.count) ** 2
         services = Services.of([packed_of(graph) for graph in graphs])
@@ -56,6 +58,7 @@ class RevisingNetworks(nn.Module):
         counts = as_tensor(services.counts, self)[:, None]
         shares = (torch.arange(tasks.shape[2], device=tasks.device) < counts).to(tasks) / counts
         logits, states, drafts = _LOGIT_SCALE * tasks[..., GAIN], tasks.new_zeros((*tasks.shape[:3], self.units)), []
+        prices = torch.zeros_like(logits)
         for revision in range(self.revisions):
             draft = logits.detach().sigmoid().cpu().contiguous().numpy()
             told = as_tensor(draft_features(services, draft, cautions), self)
@@ -65,5 +68,9 @@ class RevisingNetworks(nn.Module):
             means = (states.relu() * shares[..., None]).sum(2)
             states = states + _POOLED_STEP * self.pool(means)[:, :, None]
             logits = _LOGIT_SCALE * self.choose(states.flatten(1, 2)).view_as(logits)
+            prices = (
+                prices + as_tensor(_PRICE_RISE * cautions, self)[:, None, None] * (-told[..., ROUNDED_MARGIN]).relu()
+            )
+            logits = logits + prices * tasks[..., _ENERGY_SAVED]
             drafts.append(logits)
         return torch.stack(drafts)

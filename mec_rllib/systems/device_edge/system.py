@@ -1,7 +1,5 @@
 """One device, one edge VM and a wireless charger: MTD3CO's system."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from mec_rllib.graphs.task_graph import TaskGraph
@@ -9,13 +7,11 @@ from mec_rllib.systems.device_edge.episodes import DeviceEdgeEpisodes
 from mec_rllib.systems.device_edge.problem import DeviceEdgeProblem
 from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
 from mec_rllib.systems.device_edge.solvers import heuristics, optimisers
-from mec_rllib.systems.draws import OneReadingEach
+from mec_rllib.systems.draws import TracedSystem
 from mec_rllib.systems.methods import at_random, everywhere
-from mec_rllib.systems.problem import Problem
-from mec_rllib.systems.system import System
 
 
-class DeviceEdge(System):
+class DeviceEdge(TracedSystem):
     scenario_class = DeviceEdgeScenario
     problem_class = DeviceEdgeProblem
     episodes_class = DeviceEdgeEpisodes
@@ -32,14 +28,6 @@ class DeviceEdge(System):
         "search": optimisers.search,
     }
     usual_solvers = ("greedy", "heft", "lookahead", "exact", "search")
-
-    def rates_vary(self, scenario: DeviceEdgeScenario) -> bool:
-        return bool(scenario.trace_file)
-
-    def draws(
-        self, graph: TaskGraph, scenario: DeviceEdgeScenario, rng: np.random.Generator, in_order: bool
-    ) -> Iterator[Problem]:
-        return OneReadingEach(DeviceEdgeProblem, graph, scenario, rng, in_order)
 
     def facts(self, graph: TaskGraph, scenario: DeviceEdgeScenario) -> dict[str, float | None]:
         """Every task's computing on the device, against every task's transfers."""

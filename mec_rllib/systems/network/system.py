@@ -1,12 +1,9 @@
 """Devices, edge servers and clouds, joined by links."""
 
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from mec_rllib.graphs.task_graph import TaskGraph
-from mec_rllib.systems.draws import OneReadingEach
+from mec_rllib.systems.draws import TracedSystem
 from mec_rllib.systems.network import dagbench
 from mec_rllib.systems.network.episodes import NetworkEpisodes
 from mec_rllib.systems.network.generator import NetworkGenerator
@@ -15,11 +12,9 @@ from mec_rllib.systems.network.problem import NetworkProblem
 from mec_rllib.systems.network.scenario import NetworkScenario
 from mec_rllib.systems.network.solvers import list_scheduling, optimisers, simple
 from mec_rllib.systems.outline import Outline
-from mec_rllib.systems.problem import Problem
-from mec_rllib.systems.system import System
 
 
-class NetworkSystem(System):
+class NetworkSystem(TracedSystem):
     scenario_class = NetworkScenario
     problem_class = NetworkProblem
     episodes_class = NetworkEpisodes
@@ -41,14 +36,6 @@ class NetworkSystem(System):
 
     def scenario_in(self, document: dict[str, Any]) -> dict[str, Any] | None:
         return dagbench.scenario_values(document) if "task_graph" in document else None
-
-    def rates_vary(self, scenario: NetworkScenario) -> bool:
-        return bool(scenario.trace_file)
-
-    def draws(
-        self, graph: TaskGraph, scenario: NetworkScenario, rng: np.random.Generator, in_order: bool
-    ) -> Iterator[Problem]:
-        return OneReadingEach(NetworkProblem, graph, scenario, rng, in_order)
 
     def outline(self, scenario: NetworkScenario) -> Outline:
         return outline_of(scenario)

@@ -36,6 +36,7 @@ class DraftFeatures(NamedTuple):
 
 _COUNT = len(DraftFeatures._fields)
 DRAFT_FEATURE_COUNT = 2 * _COUNT  # with the draft's probabilities as they are, and then rounded
+ROUNDED_MARGIN = _COUNT + DraftFeatures._fields.index("near_energy_margin")
 
 
 class Services(NamedTuple):

@@ -15,8 +15,9 @@ from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
 _PRIOR = 0.03  # holds a number at 0 where the episodes say nothing of it, such as a link that was never used
 _OUTLIER = 0.1  # larger errors count less than their squares, so that a failure's penalty does not decide the fit
 _CLOSE_ENOUGH = 0.002
-# A step's reward has kinks where its bottleneck changes, so one descent in seven ends in a wrong valley.
+# A step's reward has kinks where its bottleneck changes, so some descents end in a wrong valley.
 _STARTS, _START_SPREAD = 16, 0.8
+_OFFSET = 10.0  # MINPACK's steps and tolerances are relative to the point, so it works on one that is far from 0
 
 
 class Fit(NamedTuple):
@@ -61,16 +62,15 @@ def fit_context(
     for start in starts:
         if best.error < _CLOSE_ENOUGH:
             break
-        # MINPACK's steps and tolerances are relative to the point, so it works on one that is far from 0.
         far, *_ = leastsq(
-            lambda point: residuals(point - 10),
-            start.context + 10,
+            lambda point: residuals(point - _OFFSET),
+            start.context + _OFFSET,
             ftol=1e-2,
             xtol=1e-4,
             factor=0.05,
             diag=np.ones(len(keys)),
             maxfev=150,
-            full_output=True,
+            full_output=True,  # or it warns when it runs out of steps
         )
-        best = min(best, fit_at(far - 10), key=lambda fit: fit.error)
+        best = min(best, fit_at(far - _OFFSET), key=lambda fit: fit.error)
     return best
