@@ -67,7 +67,10 @@ def test_a_version_1_sweep_plans_the_same_adapts_and_resumes(cli, version1, chan
     shutil.rmtree("sweep/trials/001")
     rows = cli("sweep", "alpha", "--out", "sweep", "--quick", "--resume", "--json").json
     assert [row["alpha"] for row in rows] == [0.1, 0.9] and rows[0]["cost"] == pytest.approx(20.26254, rel=1e-3)
-    assert stored("sweep/trials/001")["network"] == stored("sweep/trials/000")["network"]
+    assert stored("sweep/trials/001")["network"] == stored("sweep/trials/000")["network"] | {
+        "revisions": 0,
+        "caution": 0,
+    }
 
 
 @pytest.mark.parametrize("is_version_1", [True, False])

@@ -127,7 +127,7 @@ def test_tune_searches_under_either_name(ray_started, tmp_path):
     for result, lr in ((still, 0), (moved, 0.25)):
         assert result.config["lr"] == result.config["settings"]["meta"]["outer_lr"] == lr
         assert 0.1 <= result.config["gamma"] == result.config["settings"]["learner"]["gamma"] <= 0.2
-    assert still.metrics["cost_before_adaptation"] != moved.metrics["cost_before_adaptation"]
+    assert moved.metrics["critic_loss"] > 10 * still.metrics["critic_loss"]  # so large a step wrecks the critics
 
 
 def test_metrics_are_each_iterations_own_and_env_steps_outlast_a_resume(ray_started, tmp_path):
