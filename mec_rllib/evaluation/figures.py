@@ -142,15 +142,15 @@ def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:
         points = [(int(row[x]), float(row[key])) for row in validated or rows]
         ax.plot(*zip(*points, strict=True), marker="o" if x == "episodes" else None)
         ax.set(xlabel=x, ylabel=key.replace("eval_", "validation "))
-        if x == "episodes":
-            episodes_axis(ax)
         if key == "gap":
             ax.set_ylabel(f"gap from {validated[0]['gap_from']}")
             percent_axis(ax)
+        if x == "episodes":
+            episodes_axis(ax)
 
 
 def episodes_axis(ax: Axes) -> None:
-    """Logarithmic past the first few, which matter most."""
+    """Logarithmic past the first few, which matter most. Call it last, since it settles both axes' limits."""
     ax.set_xscale("symlog", base=2, linthresh=8, linscale=0.5)
     ax.xaxis.set_major_formatter(lambda episodes, _: f"{episodes:.0f}")
     ax.set_xlim(left=-1)

@@ -61,8 +61,8 @@ def _curves(report: Report, rows: list[Row], budgets: tuple[int, ...]) -> None:
     ) as canvas:
         ax = canvas.subplots()
         plot_lines(ax, summary, "episodes", "gap", marker="o")
-        episodes_axis(ax)
         percent_axis(ax)
+        episodes_axis(ax)
     few, most = _at(rows, META, FEW_EPISODES), _at(rows, META, budgets[-1])
 
     def against(own: list[Row], other: list[Row]) -> Row:
@@ -86,8 +86,8 @@ def _outside(report: Report, rows: list[Row], devices: list[str], budgets: tuple
     with report.section("outside", "Outside the trained ranges", text, data, table, (9, 3.6)) as canvas:
         ax = canvas.subplots()
         plot_lines(ax, where(data, solver=META), "episodes", "gap", "device", marker="o")
-        episodes_axis(ax)
         percent_axis(ax)
+        episodes_axis(ax)
 
 
 def _ablations(report: Report, rows: list[Row], most: int) -> None:

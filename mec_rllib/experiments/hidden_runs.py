@@ -25,7 +25,7 @@ OUTSIDE: Devices = {
     "links of 128 Mbit/s": {"uplink_bps": 1.28e8, "downlink_bps": 1.28e8},
     "a CPU of 0.3 GHz": {"device_hz": 3e8},
     "φ = 0.02": {"phi": 0.02},
-    "three times the radio's power, which no context can say": {"upload_w": 1.5, "download_w": 1.8},
+    "three times the radio's power": {"upload_w": 1.5, "download_w": 1.8},  # which the context cannot say
 }
 _GRAPHS = {"width": [0.5, 0.8], "density": [0.5, 0.8]}
 _DEVICES_SEED, _ADAPTING_SEED, _MEASURING_SEED = (3, 3), (3, 4), (3, 5)  # nothing was tuned on these

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import mec_rllib as mec
+from mec_rllib.inputs.files import packaged
 from mec_rllib.policies.policy import load_policy
 from mec_rllib.systems import make_problems
 from mec_rllib.systems.uav.episodes import UavEpisodes
@@ -92,7 +93,7 @@ def test_ddqn_beats_the_uniform_plans(tmp_path):
 @pytest.mark.parametrize("config", ["meta-dtos", "meta-dtos-pooled"])
 def test_one_dtos_policy_plans_new_services_of_any_size(tmp_path, config):
     families = [{"generator": {"tasks": [10, 30]}, "count": 6}]
-    run = trained(tmp_path, config, {"families": families, "iterations": 6, "meta.decay_steps": 6})
+    run = trained(tmp_path, config, {"families": families, "iterations": 6, "meta.final_lr_share": 0.5})
     services = [mec.generate(scenario="uav", tasks=tasks, seed=8)[0] for tasks in (4, 25, 60)]
     adapt(run, services, tmp_path / "adapted", iterations=1, overrides={"learner.rounds": 10})
     for service in services[1:]:
@@ -137,6 +138,11 @@ def test_generated_graphs_are_validated_on_fresh_ones(name):
     seen = {graph.cycles.tobytes() for family in config.families() for graph in family.graphs}
     fresh = {problem.graph.cycles.tobytes() for problem in validation_problems(config)}
     assert len(fresh) >= 10 and not fresh & seen
+
+
+@pytest.mark.parametrize("name", packaged("config"))
+def test_each_packaged_config_loads(name):
+    assert load_config(name).settings["name"] == name
 
 
 def test_tau_changes_what_mtd3co_learns(tmp_path):
