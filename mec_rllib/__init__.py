@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         score,
         simulate,
         solve,
+        stream,
         table,
     )
 
@@ -36,6 +37,7 @@ __all__ = [
     "score",
     "simulate",
     "solve",
+    "stream",
     "table",
 ]
 

@@ -1,12 +1,14 @@
 """How kernels are compiled and spread over cores."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import TypeVar, cast, overload
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
@@ -28,10 +30,30 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**_PIECE)(function))
 
 
-def lean(function: Function) -> Function:
+@overload
+def lean(function: Function, /) -> Function: ...
+@overload
+def lean(*, inline: bool = True, reorder: bool = False) -> Callable[[Function], Function]: ...
+def lean(function: Callable | None = None, /, *, inline: bool = True, reorder: bool = False) -> Callable:
     """As `inlined`, for a piece that makes no array. Numba then counts no references, which in a step that is handed
-    dozens of arrays would take longer than the step."""
-    return cast(Function, numba.njit(**_PIECE, _nrt=False)(function))
+    dozens of arrays would take longer than the step.
+
+    A long piece with many callers compiles sooner if it is not inlined. With `reorder`, sums may go in any order.
+    """
+    options = _PIECE | {"forceinline": inline, "fastmath": {"reassoc", "contract"} if reorder else False}
+    decorate = numba.njit(**options, _nrt=False)
+    return decorate(function) if function else decorate
+
+
+_clock_gettime = numba.types.ExternalFunction("clock_gettime", numba.int32(numba.int32, numba.uintp))
+_MONOTONIC = time.CLOCK_MONOTONIC
+
+
+@lean
+def clock_ns(timespec: np.ndarray) -> int:
+    """Inside a kernel. `timespec` is room for two 64-bit integers."""
+    _clock_gettime(_MONOTONIC, timespec.ctypes.data)
+    return timespec[0] * 1_000_000_000 + timespec[1]
 
 
 def core_count() -> int:

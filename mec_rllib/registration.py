@@ -14,6 +14,7 @@ ENV_SYSTEMS = {
     "mec_rllib/Network-v0": "network",
     "mec_rllib/Offloading-v0": None,
 }
+STREAM_ENV = "mec_rllib/Stream-v0"
 
 
 def register_envs() -> None:
@@ -24,6 +25,9 @@ def register_envs() -> None:
             vector_entry_point="mec_rllib.envs.vector:OffloadingVectorEnv",
             kwargs={"system": system},
         )
+    gymnasium.register(
+        STREAM_ENV, "mec_rllib.envs.stream:StreamEnv", vector_entry_point="mec_rllib.envs.stream:StreamVectorEnv"
+    )
     register_post_import_hook(_register_with_ray, "ray.tune.registry")
 
 
@@ -31,7 +35,7 @@ def _register_with_ray(registry: ModuleType) -> None:
     """A remote runner has not imported this package, so Gymnasium there knows none of its ids."""
 
     def register() -> None:
-        for env_id in ENV_SYSTEMS:
+        for env_id in (*ENV_SYSTEMS, STREAM_ENV):
             registry.register_env(env_id, partial(_make_env, env_id))
 
     register()

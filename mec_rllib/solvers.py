@@ -1,5 +1,6 @@
 """Solvers: anything that turns problems into decisions, behind one interface."""
 
+import inspect
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ from mec_rllib.systems import Decision, Problem, Result, Scenario, make_problems
 from mec_rllib.systems.methods import Method, Request
 from mec_rllib.systems.plans import read_plan
 from mec_rllib.systems.result import Step
+from mec_rllib.systems.streams import Dispatcher, Stream, StreamResult
 
 # Given problems and a seed for each, a decision for each.
 Decide = Callable[[Sequence[Problem], Sequence[int]], list[Decision]]
@@ -34,6 +36,20 @@ class Solver:
     decide: Decide
     rehearse: Decide | None = None  # the same code with the least effort, to leave start-up out of the timing
     additions: str | None = None  # a policy's additions to its paper
+    dispatcher: Dispatcher | None = None  # how it runs a stream, if it can
+
+    def run(
+        self, stream: Stream, keep_plans: bool = False, progress: Callable[[float], object] = float
+    ) -> StreamResult:
+        return stream.run(self.require_dispatcher(), self.name, keep_plans, progress)
+
+    def require_dispatcher(self) -> Dispatcher:
+        if self.dispatcher is None:
+            raise InputError(
+                f"{self.name} plans single applications, and does not run streams, where a function takes one ready task. "
+                "To compare plans, pass --set arrivals_per_s=none"
+            )
+        return self.dispatcher
 
     def solve(self, problems: Sequence[Problem], seed: int = 0) -> Iterator[Result]:
         """`solve_s` is each problem's share of the time that its batch took."""
@@ -70,7 +86,8 @@ def named_solver(
 ) -> Solver:
     """The solver of that name in whichever system a problem is for."""
     request = Request(effort=effort, budget=budget, time_limit_s=time_limit_s)
-    return Solver(name, partial(_decide, name, request, None), partial(_decide, name, _NO_EFFORT, None))
+    decide, rehearse = partial(_decide, name, request, None), partial(_decide, name, _NO_EFFORT, None)
+    return Solver(name, decide, rehearse, dispatcher=Dispatcher(name, effort))
 
 
 def refined(solver: Solver, effort: int | None = None, time_limit_s: float | None = None) -> Solver:
@@ -120,10 +137,13 @@ def _searched_for_a_time(search: Method, problem: Problem, request: Request, tim
     return best
 
 
-def function_solver(name: str, function: PlanFunction) -> Solver:
-    """A user's `(graph, scenario) -> plan`. The scenario that it gets holds this draw's rates."""
+def function_solver(name: str, function: Callable) -> Solver:
+    """A user's `(graph, scenario) -> plan`, whose scenario holds this draw's rates, or `ready task -> node`."""
+    dispatcher = Dispatcher(function) if _takes(function, 1) else None
 
     def decide_one(problem: Problem) -> Decision:
+        if dispatcher and not _takes(function, 2):
+            return system_of(problem.scenario).dispatched(problem, dispatcher, name)
         plan = function(problem.graph, problem.scenario_as_drawn())
         with located(f"{problem.graph.name}: the plan from {name} is illegal"):
             planned, decision = read_plan(problem, list(plan) if isinstance(plan, Iterator) else plan)
@@ -131,4 +151,12 @@ def function_solver(name: str, function: PlanFunction) -> Solver:
                 raise InputError("it changes the rates")
         return decision
 
-    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)))
+    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)), dispatcher=dispatcher)
+
+
+def _takes(function: Callable, argument_count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * argument_count)
+    except (TypeError, ValueError):
+        return False
+    return True

@@ -1,5 +1,6 @@
 """The Python functions. Each command is one of these, with printing around it."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -17,6 +18,7 @@ from mec_rllib.api.solver_sources import (
     SolverOptions,
     SolversLike,
     is_policy,
+    is_run,
     load_groups,
     load_solver,
     solver_groups,
@@ -24,6 +26,7 @@ from mec_rllib.api.solver_sources import (
 from mec_rllib.errors import InputError, located
 from mec_rllib.evaluation.comparison import Comparison, compare, run_solvers
 from mec_rllib.evaluation.front import trace_front
+from mec_rllib.evaluation.streams import compare_on_streams, drawn_stream, stream_count
 from mec_rllib.evaluation.table import PlanTable, plan_table
 from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.graphs.generator import GeneratedGraphs
@@ -34,6 +37,7 @@ from mec_rllib.inputs.files import parse_json, read_bytes
 from mec_rllib.output import new_folder, require_unused
 from mec_rllib.systems import Problem, Result, Scenario, ScenarioLike, load_scenario, make_problems, system_of
 from mec_rllib.systems.plans import PlanLike, read_plan
+from mec_rllib.systems.streams import USUAL_STREAM_SCENARIO, StreamResult, overload_warning
 
 __all__ = ["is_policy", "load_graph", "load_scenario"]
 
@@ -177,6 +181,35 @@ def save_graph(graph: GraphLike, path: str | Path, *, overwrite: bool = False) -
     write_graph(load_graph(graph), Path(path))
 
 
+def stream(
+    graphs: GraphsLike,
+    scenario: ScenarioLike = None,
+    solver: SolverLike = "greedy",
+    *,
+    seed: int = 0,
+    plans: bool = True,
+    reader: ReadOptions | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    progress: Callable[[float], object] = float,
+    **options: Unpack[SolverOptions],
+) -> StreamResult:
+    """Run one stream of applications: the first that `evaluate` draws with this seed. The scenario is by default a
+    run's own, or else campus. Without `plans`, a long stream takes far less memory."""
+    given = scenario if scenario is not None or is_run(solver) else USUAL_STREAM_SCENARIO
+    tasks, loaded = read_inputs(graphs, given, [solver], reader, overrides)
+    workload, chosen = system_of(loaded).workload(tasks, loaded), load_solver(solver, loaded, **_for_streams(options))
+    result = chosen.run(drawn_stream(workload, seed, 0), plans, progress)
+    if result.overloaded:
+        logging.getLogger("mec_rllib").warning("%s", overload_warning(chosen.name, result.overloaded))
+    return result
+
+
+def _for_streams(options: SolverOptions) -> SolverOptions:
+    if options.get("time_limit") is not None or options.get("refine") or options.get("samples", 1) > 1:
+        raise InputError("a stream takes no --time-limit, --refine or --samples; --effort gives search its moves")
+    return options
+
+
 def evaluate(
     graphs: GraphsLike,
     scenario: ScenarioLike = None,
@@ -192,24 +225,35 @@ def evaluate(
     progress: Callable[[int], object] = lambda total: None,
     **options: Unpack[SolverOptions],
 ) -> Comparison:
-    """Compare solvers on the same problems. `label=runs/seed*`, or a label mapped to a list, pools runs."""
+    """Compare solvers on the same problems or, where the scenario has arrivals, on the same streams.
+
+    `label=runs/seed*`, or a label mapped to a list, pools runs.
+    """
     if len(vary or {}) > 1:
         raise InputError("vary one setting at a time")
     groups = solver_groups(solvers)
     sources = [source for group in groups.values() for source in group]
     tasks, loaded = read_inputs(graphs, scenario, sources, reader, overrides, also_set=list(vary or {}))
-    system = system_of(loaded)
-    labelled = load_groups(groups or solver_groups(system.usual_solvers or list(system.solvers)), loaded, options)
-    scenarios = _varied_scenarios(loaded, vary) if vary else [({}, loaded)]
-    comparison, read = Comparison(), {loaded.read_options(reader): tasks}
+    system, scenarios = system_of(loaded), _varied_scenarios(loaded, vary) if vary else [({}, loaded)]
+    has_arrivals = scenarios[0][1].has_arrivals
+    if any(varied.has_arrivals != has_arrivals for _, varied in scenarios):
+        raise InputError("streams and single applications cannot be in one comparison")
+    usual = system.usual_stream_solvers if has_arrivals else system.usual_solvers or list(system.solvers)
+    labelled = load_groups(groups or solver_groups(usual), loaded, _for_streams(options) if has_arrivals else options)
+    comparison, read, runs = Comparison(), {loaded.read_options(reader): tasks}, sum(map(len, labelled.values()))
     with nullcontext() if out is None else new_folder(Path(out)) as unfinished:
         for setting, varied in scenarios:
             if (how := varied.read_options(reader)) not in read:
-                read[how] = read_graphs(graphs, how)
-            problems = make_problems(read[how], varied, seed, draws, USUAL_DRAWS)
-            total = len(scenarios) * len(problems) * sum(map(len, labelled.values()))
-            rows = run_solvers(problems, labelled, seed, partial(progress, total))
-            comparison += compare(rows, baseline, system.has_services, **setting)
+                read[how] = read_graphs(graphs, how, varied.file_names())
+            if has_arrivals:
+                workload = system.workload(read[how], varied)
+                count = stream_count(workload, draws)
+                advance = partial(progress, len(scenarios) * count * runs)
+                comparison += compare_on_streams(workload, labelled, count, seed, baseline, advance, **setting)
+            else:
+                problems = make_problems(read[how], varied, seed, draws, USUAL_DRAWS)
+                rows = run_solvers(problems, labelled, seed, partial(progress, len(scenarios) * len(problems) * runs))
+                comparison += compare(rows, baseline, system.has_services, **setting)
         if unfinished:
             from mec_rllib.evaluation.export import save_comparison
 

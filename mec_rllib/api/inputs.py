@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from mec_rllib.api.solver_sources import SolverLike, is_policy, scenario_for
+from mec_rllib.api.solver_sources import SolverLike, is_run, scenario_for
 from mec_rllib.errors import InputError
 from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.graphs.load import GraphsLike, read_graphs
@@ -29,11 +29,11 @@ def read_inputs(
     overrides: Mapping[str, Any] | None = None,
     also_set: Sequence[str] = (),
 ) -> tuple[list[TaskGraph], Scenario]:
-    """With no scenario and no policy to choose one, the graphs do. `also_set` are keys that the caller will change."""
+    """With no scenario and no run to choose one, the graphs do. `also_set` are keys that the caller will change."""
     changes = dict(overrides or {})
-    if scenario is not None or "system" in changes or any(map(is_policy, solvers)):
+    if scenario is not None or "system" in changes or any(map(is_run, solvers)):
         loaded = scenario_for(scenario, solvers, **changes)
-        return read_graphs(graphs, loaded.read_options(reader)), loaded
+        return read_graphs(graphs, loaded.read_options(reader), loaded.file_names()), loaded
     for_reading = _default_scenario()
     if "cycles_per_byte" in changes:
         for_reading = for_reading.changed(cycles_per_byte=changes["cycles_per_byte"])

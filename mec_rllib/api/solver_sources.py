@@ -3,7 +3,8 @@
 import glob
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -12,10 +13,13 @@ from mec_rllib.api.stored_plans import stored_plan_solver
 from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.inputs.code import import_object, names_code
 from mec_rllib.inputs.files import packaged
-from mec_rllib.policies.card import PRETRAINED, policy_folder, read_card
+from mec_rllib.policies.card import DISPATCH, PRETRAINED, policy_folder, pretrained_folder, read_card
 from mec_rllib.solvers import PlanFunction, Solver, function_solver, named_solver, refined
 from mec_rllib.systems import (
+    SCENARIO_FOR_DEPENDENCY_DATA,
     SYSTEMS,
+    Decision,
+    Problem,
     Scenario,
     ScenarioLike,
     load_scenario,
@@ -25,8 +29,8 @@ from mec_rllib.systems import (
 )
 
 # A solver's name, `pretrained`, a run folder, the JSON file of a plan or a table, `module:function`,
-# or a function `(graph, scenario) -> plan`.
-SolverLike = Solver | str | os.PathLike | PlanFunction
+# or a function: `(graph, scenario) -> plan` or, for a stream, `ready task -> node`.
+SolverLike = Solver | str | os.PathLike | PlanFunction | Callable[[Any], str]
 SolversLike = str | Sequence[SolverLike] | Mapping[str, SolverLike | Sequence[SolverLike]]
 
 
@@ -62,14 +66,40 @@ def _plain_solver(source: SolverLike, scenario: Scenario | None, options: Solver
     if _is_stored_plan(name):
         return stored_plan_solver(Path(name))
     if is_policy(source):
-        from mec_rllib.policies.policy import shared_policy
-
-        return shared_policy(name, options.get("network_kind", ())).solver(name, options.get("samples", 1))
+        return _policy_solver(name, scenario, options)
     if names_code(name) and callable(function := import_object(name)):
         return function_solver(name, function)
     if name in packaged("config"):
         raise InputError(f"{name} must be trained first: `train {name} --out RUN`, then --solver RUN")
     raise unknown("solver", name, [*(own_names or _built_in_names()), PRETRAINED, "a run folder", "module:function"])
+
+
+def _policy_solver(name: str, scenario: Scenario | None, options: SolverOptions) -> Solver:
+    if name == PRETRAINED and scenario is None:
+        return _pretrained_for_any_system(options)
+    source, samples = (
+        pretrained_folder(scenario.system) if scenario and name == PRETRAINED else name,
+        options.get("samples", 1),
+    )
+    card = read_card(folder := policy_folder(source))
+    if card.network.get("kind") == DISPATCH:
+        from mec_rllib.policies.dispatch.solver import dispatch_solver, flat_weights
+        from mec_rllib.policies.weights import read_weights
+
+        weights = read_weights(folder)
+        with located(folder):
+            return dispatch_solver(flat_weights(weights, card.network.get("units")), name, samples)
+    from mec_rllib.policies.policy import shared_policy
+
+    return shared_policy(source, options.get("network_kind", ())).solver(name, samples)
+
+
+def _pretrained_for_any_system(options: SolverOptions) -> Solver:
+    def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
+        return _policy_solver(PRETRAINED, problems[0].scenario, options).decide(problems, seeds)
+
+    on_networks = _policy_solver(PRETRAINED, load_scenario(SCENARIO_FOR_DEPENDENCY_DATA), options)
+    return replace(on_networks, decide=decide, rehearse=decide)
 
 
 @cache
@@ -89,9 +119,14 @@ def is_policy(source: object) -> bool:
     return Path(source).is_dir() and source not in _built_in_names()
 
 
+def is_run(source: object) -> bool:
+    """A policy that has a scenario of its own."""
+    return is_policy(source) and source != PRETRAINED
+
+
 def scenario_for(scenario: ScenarioLike, solvers: Sequence[SolverLike] = (), /, **overrides: Any) -> Scenario:
     """The scenario given, or else the one that the policies among `solvers` were trained under."""
-    runs = [str(one) for one in solvers if is_policy(one) and one != PRETRAINED] if scenario is None else []
+    runs = [str(one) for one in solvers if is_run(one)] if scenario is None else []
     if not runs:
         return load_scenario(scenario, **overrides)
     first, *others = (_trained_under(run, overrides) for run in runs)

@@ -20,6 +20,7 @@ from mec_rllib.cli import (
     serve,
     show,
     simulate,
+    stream,
     sweep,
     train,
 )
@@ -37,6 +38,7 @@ for _command in (
     plan.plan,
     inspect.inspect,
     simulate.simulate,
+    stream.stream,
     evaluate.evaluate,
     generate.generate,
     convert.convert,

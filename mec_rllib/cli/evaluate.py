@@ -14,7 +14,9 @@ def evaluate(
     graphs: options.Graphs,
     solver: Annotated[list[str] | None, Option(help="As for plan. Repeatable. 'label=runs/seed*' pools runs.")] = None,
     vary: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="Compare at each value of a setting.")] = None,
-    baseline: Annotated[str | None, Option(help="Pair the others with this solver [heft, or the first].")] = None,
+    baseline: Annotated[
+        str | None, Option(help="Pair the others with this solver [heft; for streams, greedy].")
+    ] = None,
     out: Annotated[Path | None, Option(help="A folder for CSV, a LaTeX table and figures.")] = None,
     scenario: options.ScenarioName = None,
     assignments: options.Assignments = None,
@@ -25,7 +27,7 @@ def evaluate(
     solving: Any = None,
     reader: Any = None,
 ) -> None:
-    """Compare solvers on the same graphs."""
+    """Compare solvers on the same graphs or, if the scenario has arrivals, the same streams of them."""
     from mec_rllib import api
 
     overrides = options.overrides_from(assignments, rates)

@@ -29,7 +29,7 @@ Json = Annotated[bool, Option("--json", help="Print only JSON, a line for each r
 Plot = Annotated[Path | None, Option(help="Save a picture: .png, .pdf or .svg.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that exists.")]
 Rates = Annotated[Path | None, Option(help="Measured link rates. `inspect FILE --trace` says how they are read.")]
-Draws = Annotated[int | None, Option(min=1, help="How many draws of the link rates, where they vary.")]
+Draws = Annotated[int | None, Option(min=1, help="How many streams, or draws of link rates that vary.")]
 Out = Annotated[Path, Option(help="The folder to write.", show_default=False)]
 Resume = Annotated[bool, Option("--resume", help="Go on from where --out stopped.")]
 Quick = Annotated[bool, Option("--quick", help="Shrink it to a smoke run.")]
@@ -75,8 +75,11 @@ def _seconds(text: str) -> float:
         raise BadParameter(str(error)) from None
 
 
+Effort = Annotated[int | None, Option(parser=_large_count, metavar="MOVES", help="For search, on each application.")]
+
+
 def solving(
-    effort: Annotated[int | None, Option(parser=_large_count, metavar="MOVES", help="For search and --refine.")] = None,
+    effort: Effort = None,
     time_limit: Annotated[
         float | None, Option(parser=_seconds, metavar="SECONDS", help="In place of --effort, for each graph.")
     ] = None,

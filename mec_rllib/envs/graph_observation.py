@@ -22,6 +22,7 @@ import numpy as np
 from gymnasium import spaces
 
 from mec_rllib.graphs.ordering import neighbours
+from mec_rllib.systems import Problem
 from mec_rllib.systems.episodes import SQUASH_LIMIT, Episodes, GraphView
 
 GraphObservations = dict[str, np.ndarray]
@@ -68,15 +69,11 @@ class GraphObserver:
     def __init__(self, space: spaces.Dict) -> None:
         self.space = space
 
-    def start(self, episodes: Episodes) -> None:
-        count = len(episodes.problems)
+    def clear(self, count: int) -> None:
         self.held = {key: np.zeros((count, *(part.shape or ())), part.dtype) for key, part in self.space.items()}
-        for slot in range(count):
-            self.restart(episodes, slot)
 
-    def restart(self, episodes: Episodes, slot: int) -> None:
-        problem = episodes.problems[slot]
-        view = episodes.view(problem)
+    def show(self, slot: int, problem: Problem, view: GraphView) -> None:
+        """With no task placed."""
         given = {
             "task_features": view.task_features,
             "edges": np.argsort(problem.task_order)[problem.graph.edges],
@@ -102,9 +99,9 @@ class GraphObserver:
             held["history"][slots, tasks] = held["features"][slots]
             held["actions"][slots, tasks] = episodes.actions_taken(slots, tasks)
 
-    def observe(self, episodes: Episodes, flat: np.ndarray, masks: np.ndarray) -> GraphObservations:
+    def observe(self, current_tasks: np.ndarray, flat: np.ndarray, masks: np.ndarray) -> GraphObservations:
         self.held["features"][:] = flat
-        self.held["current_task"][:] = episodes.current_tasks()
+        self.held["current_task"][:] = current_tasks
         self.held["action_mask"][:] = masks
         return {key: held.copy() for key, held in self.held.items()}
 

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from mec_rllib.envs.slots import RENDER_MODES, EnvSlots
+from mec_rllib.envs.slots import RENDER_MODES, EnvSlots, Slots
 
 
 class OffloadingEnv(gym.Env):
@@ -16,9 +16,10 @@ class OffloadingEnv(gym.Env):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2}
+    slots_class: type[Slots] = EnvSlots
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
-        self.slots = EnvSlots(*arguments, **settings)
+        self.slots = self.slots_class(*arguments, **settings)
         self.observation_space, self.action_space = self.slots.observation_space, self.slots.action_space
         self.render_mode = self.slots.render_mode
 
@@ -26,15 +27,14 @@ class OffloadingEnv(gym.Env):
         super().reset(seed=seed)
         self.slots.start([self.slots.source.draw(self.np_random)])
         observation, info = self._observe()
-        return observation, info | {"problem": self.slots.episodes.problems[0]}
+        return observation, info | {"problem": self.slots.problem(0)}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         rewards, results = self.slots.step(np.asarray(action)[None])
         observation, info = self._observe()
         if results:
             info["result"] = results[0]
-        episodes = self.slots.episodes
-        return observation, float(rewards[0]), bool(episodes.placed[0] == episodes.counts[0]), False, info
+        return observation, float(rewards[0]), bool(self.slots.done[0]), False, info
 
     def action_masks(self) -> np.ndarray:
         """Which actions stand as they are, under the name that maskable learners look for."""

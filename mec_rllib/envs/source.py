@@ -11,8 +11,10 @@ from mec_rllib.graphs.generator import GeneratedGraphs
 from mec_rllib.graphs.load import GraphsLike, read_graphs
 from mec_rllib.graphs.task_graph import MAX_DEPENDENCIES, SIZES, TaskGraph
 from mec_rllib.systems import Problem, Scenario, ScenarioLike, load_scenario, make_problems, system_named, system_of
+from mec_rllib.systems.streams import Stream
 
 _MOST_PROBLEMS_KEPT = 1000
+_LONE_ARRIVALS_PER_S = 1e-6
 
 
 class _Draws(NamedTuple):
@@ -23,12 +25,8 @@ class _Draws(NamedTuple):
     problems: Iterator[Problem]
 
 
-class ProblemSource:
-    """Draws a graph, its scenario and its link rates for each episode.
-
-    `vary` gives settings a range: uniform if it starts at 0, and log-uniform otherwise. `size_jitter` is
-    the spread of a log-normal factor on each task's sizes, which makes a few graphs into many.
-    """
+class Source:
+    """Graphs and a scenario. `vary` gives settings a range: uniform if it starts at 0, and log-uniform otherwise."""
 
     def __init__(
         self,
@@ -36,7 +34,6 @@ class ProblemSource:
         graphs: GraphsLike | None = None,
         scenario: ScenarioLike = None,
         vary: Mapping[str, Sequence[float]] | None = None,
-        size_jitter: float = 0.0,
     ) -> None:
         self.scenario = load_scenario(scenario or (system and system_named(system).usual_scenario))
         if system not in (None, self.scenario.system):
@@ -45,18 +42,15 @@ class ProblemSource:
         if graphs is None:
             graphs = GeneratedGraphs(self.system.generator_class(), 100, [0])
         self.graphs: Sequence[TaskGraph] = (
-            graphs if isinstance(graphs, GeneratedGraphs) else read_graphs(graphs, self.scenario.read_options())
+            graphs
+            if isinstance(graphs, GeneratedGraphs)
+            else read_graphs(graphs, self.scenario.read_options(), self.scenario.file_names())
         )
-        self.vary, self.size_jitter = dict(vary or {}), size_jitter
+        self.vary = dict(vary or {})
         # The scenario at the low ends of the ranges, and at the high ends. Making them checks the ranges.
         self.extremes = [
             load_scenario(self.scenario, **{key: ends[at] for key, ends in self.vary.items()}) for at in (0, 1)
         ]
-        self._kept: dict[int, Problem] = {}
-        self._draws: _Draws | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kept": {}}
 
     def example(self) -> Problem:
         return make_problems([self.graphs[0]], self.scenario, draws=1)[0]
@@ -68,6 +62,22 @@ class ProblemSource:
             return tasks, min(tasks**2 // 4, MAX_DEPENDENCIES)  # two equal levels, fully joined
         tasks, edges = np.max([(len(graph), len(graph.edges)) for graph in self.graphs], axis=0).tolist()
         return tasks, edges
+
+
+class ProblemSource(Source):
+    """Draws a graph, its scenario and its link rates for each episode.
+
+    `size_jitter` is the spread of a log-normal factor on each task's sizes, which makes a few graphs into many.
+    """
+
+    def __init__(self, *arguments: Any, size_jitter: float = 0.0) -> None:
+        super().__init__(*arguments)
+        self.size_jitter = size_jitter
+        self._kept: dict[int, Problem] = {}
+        self._draws: _Draws | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": {}}
 
     def draw(self, rng: np.random.Generator) -> Problem:
         index = int(rng.integers(len(self.graphs)))
@@ -94,6 +104,23 @@ class ProblemSource:
         scaled: dict[str, Any] = {size: getattr(graph, size) * factors for size in SIZES}
         scaled["seconds"] = {node: times_s * factors for node, times_s in graph.seconds.items()}
         return replace(graph, **scaled)
+
+
+class StreamSource(Source):
+    """Draws a scenario and a stream for each episode. Where the scenario has no arrivals, applications come alone."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        if not self.scenario.has_arrivals:
+            count = self.scenario.value_of("applications") or 1
+            self.scenario = self.scenario.changed(arrivals_per_s=_LONE_ARRIVALS_PER_S, applications=count)
+        self.workload = self.system.workload(self.graphs, self.scenario)
+
+    def draw(self, rng: np.random.Generator) -> Stream:
+        workload = (
+            self.system.workload(self.graphs, varied(self.scenario, self.vary, rng)) if self.vary else self.workload
+        )
+        return workload.draw(np.random.default_rng(rng.integers(2**63)), from_anywhere=True)
 
 
 def varied(scenario: Scenario, ranges: Mapping[str, Sequence[float]], rng: np.random.Generator) -> Scenario:

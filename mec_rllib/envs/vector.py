@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from mec_rllib.envs.slots import RENDER_MODES, EnvSlots
+from mec_rllib.envs.slots import RENDER_MODES, EnvSlots, Slots
 from mec_rllib.systems import Problem
 
 
@@ -18,13 +18,14 @@ class OffloadingVectorEnv(VectorEnv):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2, "autoreset_mode": AutoresetMode.NEXT_STEP}
+    slots_class: type[Slots] = EnvSlots
 
     def __init__(
         self, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **settings: Any
     ) -> None:
         if AutoresetMode(autoreset_mode) == AutoresetMode.SAME_STEP:
             raise ValueError('for same-step resets, pass vectorization_mode="sync"')
-        self.num_envs, self.slots = num_envs, EnvSlots(**settings)
+        self.num_envs, self.slots = num_envs, self.slots_class(**settings)
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
         self.render_mode = self.slots.render_mode
         self.single_observation_space, self.single_action_space = self.slots.observation_space, self.slots.action_space
@@ -55,7 +56,7 @@ class OffloadingVectorEnv(VectorEnv):
         return self._observe(problem=self._as_seen(problems))
 
     def _as_seen(self, slots: Iterable[int]) -> dict[int, Problem]:
-        return {slot: self.slots.episodes.problems[slot] for slot in slots}
+        return {slot: self.slots.problem(slot) for slot in slots}
 
     def _draw(self, seeds: Mapping[int, int | None]) -> dict[int, Problem]:
         draw = self.slots.source.draw
@@ -64,12 +65,12 @@ class OffloadingVectorEnv(VectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         restarts = self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP
-        finished = np.flatnonzero(self.slots.episodes.done).tolist() if restarts else []
+        finished = np.flatnonzero(self.slots.done).tolist() if restarts else []
         rewards, results = self.slots.step(np.asarray(actions))
         for slot in finished:
             self.slots.restart(slot, self.slots.source.draw(self.np_random))
         observations, infos = self._observe(problem=self._as_seen(finished), result=results)
-        return observations, rewards, self.slots.episodes.done, np.zeros(self.num_envs, bool), infos
+        return observations, rewards, self.slots.done, np.zeros(self.num_envs, bool), infos
 
     def action_masks(self) -> np.ndarray:
         return self.slots.masks()

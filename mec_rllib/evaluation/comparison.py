@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from mec_rllib.systems import Problem, Result
 from mec_rllib.systems.result import PROOFS
 
 MEASURES = ("cost", "latency_s", "energy_j", "failures", "solve_s")
-BEST_FOUND = "the best plan found"
+BEST_FOUND, BEST_SOLVER = "the best plan found", "each stream's best solver"
 Row = dict[str, Any]
 
 
@@ -31,22 +31,30 @@ class Comparison:
         return {row["solver"]: row for row in self.summary}[solver]
 
     def __add__(self, other: "Comparison") -> "Comparison":
-        return Comparison(self.rows + other.rows, self.summary + other.summary, self.varied or other.varied)
+        """Of the other's kind, so that a sum may start from an empty one."""
+        return replace(
+            other, rows=self.rows + other.rows, summary=self.summary + other.summary, varied=self.varied or other.varied
+        )
 
     def table(self) -> list[dict[str, str]]:
         """The summary as text, for people."""
-        one_reference = len({row["gap_from"] for row in self.summary}) == 1
         return [
             ({self.varied: cell_text(row[self.varied])} if self.varied else {})
             | {"solver": cell_text(row["solver"]) + (f" ({row['runs']} runs)" if row["runs"] > 1 else "")}
-            | {key: cell_text(row[key]) for key in ("cost", "latency_s", "energy_j", "failures")}
+            | self.cells(row)
+            for row in self.summary
+        ]
+
+    def cells(self, row: Row) -> dict[str, str]:
+        one_reference = len({row["gap_from"] for row in self.summary}) == 1
+        return (
+            {key: cell_text(row[key]) for key in ("cost", "latency_s", "energy_j", "failures")}
             | {"gap": percent(row["gap"], row["gap_interval"])}
             | ({} if one_reference else {"gap from": row["gap_from"]})
             | ({"gain ratio": f"{row['gain_ratio']:.4f}"} if "gain_ratio" in row else {})
             | {f"vs {cell_text(row['baseline'])}": percent(row["difference"], row["difference_interval"])}
             | {"ms": f"{1e3 * row['solve_s']:.3g}"}
-            for row in self.summary
-        ]
+        )
 
     def caption(self) -> str:
         references = " or ".join(dict.fromkeys(row["gap_from"] for row in self.summary))
@@ -161,8 +169,10 @@ def _groupings(one_run: list[Row]) -> list[np.ndarray] | None:
 def _reference(
     rows: list[Row], costs: dict[str, np.ndarray], failures: dict[str, np.ndarray]
 ) -> tuple[np.ndarray, str]:
+    every_cost, every_failure = np.vstack(list(costs.values())), np.vstack(list(failures.values()))
+    if "applications" in rows[0]:  # a stream's cost has its missed deadlines in it
+        return every_cost.min(0), BEST_SOLVER
     exact = [row for row in rows if row["run"] == "exact"]
     if exact and all(row["proven"] for row in exact):
         return costs[exact[0]["solver"]][0], PROOFS[exact[0]["proven"]].optimum
-    every_cost, every_failure = np.vstack(list(costs.values())), np.vstack(list(failures.values()))
     return np.where(every_failure == every_failure.min(0), every_cost, np.inf).min(0), BEST_FOUND

@@ -6,11 +6,13 @@ from typing import Any
 
 from mec_rllib.evaluation.comparison import Comparison, Row
 from mec_rllib.evaluation.figures import figure, plot_comparison
+from mec_rllib.evaluation.stream_figures import plot_latencies, plot_load
+from mec_rllib.evaluation.streams import StreamComparison
 from mec_rllib.output import cell_text, columns_of, write_csv, write_file
 
 _LATEX_ESCAPES = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
-    | {"[": "{[}", "]": "{]}", "*": "{*}", "φ": r"$\phi$", "α": r"$\alpha$"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "φ": r"$\phi$", "µ": r"$\mu$", "→": r"$\to$", "α": r"$\alpha$"}
     | {
         mark: f"\\text{name}{{}}"
         for mark, name in zip(
@@ -39,20 +41,27 @@ def write_latex(path: Path, rows: Sequence[Mapping[str, object]], caption: str) 
 
 
 def with_split_intervals(row: Row) -> Row:
-    """Each interval as two columns, for CSV."""
+    """For CSV: each interval as two columns, and a mapping as one for each of its keys."""
     flat = {}
     for key, value in row.items():
         if key.endswith("_interval"):
             name = key.removesuffix("_interval")
             flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
+        elif isinstance(value, dict):
+            flat |= {f"{key}: {name}": inner for name, inner in value.items()}
         else:
             flat[key] = value
     return flat
 
 
 def save_comparison(comparison: Comparison, folder: Path) -> None:
-    write_csv(folder / "results.csv", comparison.rows)
+    write_csv(folder / "results.csv", list(map(with_split_intervals, comparison.rows)))
     write_csv(folder / "summary.csv", list(map(with_split_intervals, comparison.summary)))
     write_latex(folder / "table.tex", comparison.table(), comparison.caption())
     with figure(folder / "comparison.png", folder / "comparison.pdf", size=(11, 4)) as canvas:
         plot_comparison(canvas, comparison)
+    if isinstance(comparison, StreamComparison) and not comparison.varied:
+        with figure(folder / "latency.png", folder / "latency.pdf") as canvas:
+            plot_latencies(canvas.subplots(), comparison.quantiles_s, comparison.deadline_s)
+        with figure(folder / "load.png", folder / "load.pdf") as canvas:
+            plot_load(canvas.subplots(), comparison.loads)

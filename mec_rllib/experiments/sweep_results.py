@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mec_rllib.evaluation.comparison import Row, compare, run_solvers
+from mec_rllib.evaluation.comparison import Row
 from mec_rllib.evaluation.figures import figure, label, plot_front
 from mec_rllib.evaluation.front import undominated
 from mec_rllib.experiments.sweep_trials import SweepTrial
@@ -26,14 +26,12 @@ def write_results(trials: list[SweepTrial], is_rankable: bool, out: Path) -> tup
 
 def _result(trial: SweepTrial) -> Row:
     settings = trial.config.settings
-    validation = validation_of(trial.config)
-    solver = validation.solver_of(load_policy(trial.folder, settings["network"]["kind"]))
-    summary = compare(run_solvers(validation.problems, {"policy": [solver]}), intervals=False)["policy"]
+    means = validation_of(trial.config).means(load_policy(trial.folder, settings["network"]["kind"]))
     iterations = RunFolder(trial.folder).saved_iteration()
     return {
         "trial": trial.folder.name,
         **trial.understood_point(),
-        **{key: summary[key] for key in MEASURES},
+        **{key: means[key] for key in MEASURES},
         "iterations_run": iterations,
         "stopped_early": iterations < settings["iterations"],
     }

@@ -19,6 +19,8 @@ from mec_rllib.inputs.files import packaged, parse_json, read_bytes
 if TYPE_CHECKING:
     import networkx as nx
 
+ARRIVALS_FILE = "arrivals.csv"  # in a folder of graphs, it is not one of them
+
 # A dict is the native JSON, and a string a path or a packaged example's name.
 GraphLike: TypeAlias = Union[TaskGraph, "nx.DiGraph", dict[str, Any], str, os.PathLike]
 GraphsLike: TypeAlias = GraphLike | Sequence[GraphLike]  # a folder stands for the graph files in it and below it
@@ -49,12 +51,13 @@ def _graph(draft: Draft, options: ReadOptions, name: str) -> TaskGraph:
     return with_seconds(to_graph(draft, options, name), options.seconds, draft.model_nodes)
 
 
-def read_graphs(sources: GraphsLike, options: ReadOptions) -> list[TaskGraph]:
+def read_graphs(sources: GraphsLike, options: ReadOptions, other_files: Sequence[str] = ()) -> list[TaskGraph]:
+    """`other_files` are no graphs, though they may lie in the graphs' folder."""
     graphs = []
-    times_files = {file.resolve() for _, file in options.seconds}  # they may lie in the graphs' folder
+    others = {file.resolve() for _, file in options.seconds} | {Path(file).resolve() for file in other_files}
     for source in sources if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]:
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
-            paths = [path for path in graph_files(Path(source)) if path.resolve() not in times_files]
+            paths = [path for path in graph_files(Path(source)) if path.resolve() not in others]
             graphs += [read_graph(path, options) for path in paths]
         else:
             graphs.append(read_graph(source, options))
@@ -68,6 +71,7 @@ def graph_files(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in recognition.FORMAT_OF_SUFFIX
+        and path.name.lower() != ARRIVALS_FILE
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     if not files:

@@ -2,9 +2,11 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import yaml
 
@@ -15,6 +17,7 @@ MAX_SETTINGS_BYTES = 2**20
 MAX_VALUES = 6_000_000
 MAX_NESTING = 64
 PACKAGED = Path(__file__).parent.parent / "data"
+Parsed = TypeVar("Parsed")
 
 
 def read_bytes(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
@@ -25,6 +28,27 @@ def read_bytes(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
         raise InputError(error.strerror) from None
     require_small(len(content), limit_bytes)
     return content
+
+
+@dataclass(frozen=True)
+class HeldFile:
+    """A file held whole, so that it travels to machines that cannot see it."""
+
+    path: str
+    content: bytes = field(repr=False)
+    _parsed: dict[tuple, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def read(cls, path: str) -> Self:
+        with located(path):
+            return cls(path, read_bytes(Path(path)))
+
+    def parsed(self, parse: Callable[..., Parsed], *options: Hashable) -> Parsed:
+        """`parse(self, *options)`, worked out once."""
+        if (parse, options) not in self._parsed:
+            with located(self.path):
+                self._parsed[parse, options] = parse(self, *options)
+        return self._parsed[parse, options]
 
 
 def require_small(size_bytes: int, limit_bytes: int = MAX_FILE_BYTES) -> None:

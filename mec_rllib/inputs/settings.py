@@ -12,7 +12,7 @@ from mec_rllib.inputs.files import find_file, parse_yaml, read_yaml
 from mec_rllib.inputs.units import quantity
 
 LARGEST = 1e30  # keeps every product of settings and sizes finite
-PATH_KEYS = ("trace_file", "graphs", "eval_graphs")
+PATH_KEYS = ("trace_file", "arrivals_file", "graphs", "eval_graphs")
 NAMED_SECTIONS = ("nodes", "links")  # their keys are the user's names, which keep their case and may hold dots
 
 

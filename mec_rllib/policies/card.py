@@ -13,6 +13,7 @@ from mec_rllib.output import write_file
 FORMAT_VERSION = 1
 CARD_FILE, WEIGHTS_FILE = "policy.json", "weights.safetensors"
 PRETRAINED = "pretrained"
+DISPATCH = "dispatch"  # the kind of network that needs no torch to decide
 
 
 class PolicyCard(Settings):
@@ -33,10 +34,18 @@ class PolicyCard(Settings):
         return assume
 
 
+def pretrained_folder(system: str) -> Path:
+    """Each system that has a shipped policy has a folder of its name."""
+    folders = {folder.name: folder for folder in sorted((PACKAGED / PRETRAINED).iterdir())}
+    if system not in folders:
+        raise InputError(f"{PRETRAINED} is for {' and '.join(folders)} scenarios, not {system}")
+    return folders[system]
+
+
 def policy_folder(source: str | Path) -> Path:
-    """`pretrained`, a run folder, or the policy folder inside one."""
+    """A run folder, or the policy folder inside one. With no scenario to go by, `pretrained` is the device-edge one."""
     if str(source) == PRETRAINED:
-        return PACKAGED / PRETRAINED / "policy"
+        return pretrained_folder("device-edge")
     for folder in (Path(source) / "policy", Path(source)):
         if (folder / CARD_FILE).is_file():
             return folder

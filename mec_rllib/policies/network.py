@@ -16,6 +16,7 @@ from mec_rllib.envs.graph_observation import GraphObservations
 from mec_rllib.inputs.settings import Count, Settings
 from mec_rllib.policies.trajectories import Actor
 from mec_rllib.systems import Decision
+from mec_rllib.systems.streams import Dispatcher
 
 Units = Annotated[Count, Field(le=4096)]
 Layers = Annotated[tuple[Units, ...], Field(max_length=8)]
@@ -41,6 +42,7 @@ class NetworkSettings(Settings):
 class Network(nn.Module):
     system: ClassVar[str]  # the one that it plans for, as a scenario names it
     settings_class: ClassVar[type[NetworkSettings]]
+    runs_streams: ClassVar[bool] = False  # it has a `dispatcher`, and trains in its system's stream env
 
     def __init__(self, settings: Any) -> None:
         super().__init__()
@@ -56,6 +58,9 @@ class Network(nn.Module):
 
     def next_action(self, observation: GraphObservations, rng: np.random.Generator | None) -> np.ndarray:
         """The env's action for one graph observation. With no `rng`, such actions make the plan that `decide` does."""
+        raise NotImplementedError
+
+    def dispatcher(self) -> Dispatcher:
         raise NotImplementedError
 
     def corrected(self, belief: Any) -> Any:

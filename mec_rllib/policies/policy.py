@@ -1,24 +1,21 @@
 """A trained network as a solver, and its folder on disk: JSON and safetensors, so nothing in it can run."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.torch
 import torch
 
 from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.inputs.code import import_subclass, names_code, untrusted
-from mec_rllib.output import write_file
-from mec_rllib.policies.card import CARD_FILE, WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
+from mec_rllib.policies.card import CARD_FILE, DISPATCH, WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
 from mec_rllib.policies.network import Network, one_thread
+from mec_rllib.policies.sampling import best_of_samples
+from mec_rllib.policies.weights import read_weights, write_weights
 from mec_rllib.solvers import Solver
 from mec_rllib.systems import Decision, Problem, Scenario
 from mec_rllib.systems.belief import load_belief
@@ -29,6 +26,7 @@ NETWORKS = {
     "graph-softmax": "mec_rllib.policies.device_edge.softmax:GraphPolicy",
     "dtos": "mec_rllib.policies.uav.dtos:DtosNetwork",
     "q-network": "mec_rllib.policies.uav.q_network:QNetwork",
+    DISPATCH: "mec_rllib.policies.dispatch.network:DispatchNetwork",
 }
 _TASKS_AT_ONCE = 100_000
 
@@ -82,28 +80,15 @@ class Policy:
 
     def solver(self, name: str, samples: int = 1) -> Solver:
         """One pass or, with `samples`, the best of that pass and `samples - 1` sampled ones."""
-
-        def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
-            decisions = self.decide(problems)
-            if samples == 1:
-                return decisions
-            for index, problem in enumerate(problems):
-                drawn = self.decide([problem] * (samples - 1), np.random.default_rng(seeds[index]))
-                decisions[index] = problem.best_of([decisions[index], *drawn])
-            return decisions
-
-        name = name if samples == 1 else f"{name} + best of {samples} samples"
-        return Solver(
-            name, decide, lambda problems, seeds: self.decide(problems), ", ".join(self.card.additions) or None
-        )
+        solver = best_of_samples(self.decide, name, samples)
+        dispatcher = self.network.dispatcher() if self.network.runs_streams and samples == 1 else None
+        return replace(solver, additions=", ".join(self.card.additions) or None, dispatcher=dispatcher)
 
     def save(self, folder: Path) -> None:
         """The card does not change during a run, so replacing the weights is the whole update."""
-        weights = {
-            name: tensor.detach().float().cpu().contiguous() for name, tensor in self.network.state_dict().items()
-        }
+        weights = self.network.state_dict().items()
         write_card(folder, self.card)
-        write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights, {"sha256": _digest(weights)}))
+        write_weights(folder, {name: tensor.detach().float().cpu().contiguous().numpy() for name, tensor in weights})
 
 
 def load_policy(source: str | Path, network_kind: str | Sequence[str] = ()) -> Policy:
@@ -113,21 +98,11 @@ def load_policy(source: str | Path, network_kind: str | Sequence[str] = ()) -> P
     kind = str(card.network.get("kind"))
     if names_code(kind) and kind not in _as_tuple(network_kind):
         raise InputError(f"{source}: {untrusted('network.kind', kind)}")
-    with located(folder / WEIGHTS_FILE):
-        try:
-            with safetensors.safe_open(folder / WEIGHTS_FILE, "pt") as file:
-                weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-                digest = (file.metadata() or {}).get("sha256")
-        except (safetensors.SafetensorError, OSError) as error:
-            raise InputError(f"the policy is damaged: {error}") from None
-        if not all(tensor.dtype == torch.float32 and tensor.isfinite().all() for tensor in weights.values()):
-            raise InputError("the policy is damaged: its weights are not all finite 32-bit numbers")
-        if digest != _digest(weights):
-            raise InputError("the policy is damaged: its weights do not match their checksum")
+    weights = read_weights(folder)
     with located(folder), torch.device("meta"):  # allocates nothing, whatever sizes the card claims
         network = build_network(card.network)
     try:
-        network.load_state_dict({name: tensor.clone() for name, tensor in weights.items()}, assign=True)
+        network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()}, assign=True)
     except RuntimeError:
         raise InputError(f"{folder}: the policy is damaged: its weights do not fit its network") from None
     return Policy(network, card)
@@ -148,10 +123,3 @@ def _load_once(folder: Path, version: tuple, network_kinds: tuple[str, ...]) -> 
 
 def _as_tuple(kinds: str | Sequence[str]) -> tuple[str, ...]:
     return tuple(map(str, kinds)) if isinstance(kinds, list | tuple) else (str(kinds),)
-
-
-def _digest(weights: dict[str, torch.Tensor]) -> str:
-    digest = hashlib.sha256(json.dumps({name: weights[name].shape for name in sorted(weights)}).encode())
-    for name in sorted(weights):
-        digest.update(weights[name].numpy().tobytes())
-    return digest.hexdigest()

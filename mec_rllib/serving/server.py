@@ -36,6 +36,25 @@ class PlanRequest(BaseModel):
     settings: dict[str, Any] = Field({}, description="Changes to the scenario, such as uplink_bps or battery_j.")
 
 
+class PlaceRequest(BaseModel):
+    """The other keys tell of the application's progress, and of the present rates and queues."""
+
+    model_config = ConfigDict(extra="allow")
+    graph: dict[str, Any] = Field(description="The application's task graph, as native JSON.")
+    task: str = Field(description="The id of a task whose parents have finished.")
+
+
+class Placement(BaseModel):
+    """Its times are estimates, and count from now."""
+
+    service: str
+    task: str
+    place: str
+    start_s: float
+    finish_s: float
+    expected_end_s: float
+
+
 class Step(BaseModel):
     model_config = ConfigDict(extra="allow")  # rate_bps and edge_hz for a UAV; otherwise charge_s and failed
     id: str
@@ -134,6 +153,12 @@ def create_app(services: Mapping[str, Service], token: str | None = None) -> Fas
     async def plan(service_id: str, request: PlanRequest, connection: Request) -> Response:
         """The policy's plan for the posted graph, in one pass."""
         work = partial(find(service_id).plan, request.graph, request.settings)
+        return JSONResponse(await planner.answer(connection, work))
+
+    @router.post("/{service_id}/place", response_model=Placement)
+    async def place(service_id: str, request: PlaceRequest, connection: Request) -> Response:
+        """The node for one ready task, as `mec-rllib stream` would choose it."""
+        work = partial(find(service_id).place, request.graph, {"task": request.task, **(request.model_extra or {})})
         return JSONResponse(await planner.answer(connection, work))
 
     @router.get("/{service_id}/policy", response_class=Response, responses={200: {"content": {"application/zip": {}}}})

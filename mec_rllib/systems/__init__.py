@@ -48,7 +48,7 @@ def load_scenario(source: ScenarioLike = None, /, **overrides: Any) -> Scenario:
         return source.changed(**overrides) if overrides else source
     if isinstance(source, Mapping):
         changes = dict(source)
-        return load_scenario(changes.pop("base", None), **(changes | overrides))
+        return load_scenario(changes.pop("base", None), **merged(changes, overrides))
     if not isinstance(source, str | Path | None):
         raise InputError(f"expected a scenario, its name or its file, not a {type(source).__name__}")
     values = merged(scenario_values(source) if source else {}, overrides)

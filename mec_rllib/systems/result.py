@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from mec_rllib.errors import InputError
+from mec_rllib.inputs.code import import_object
+from mec_rllib.systems.scenario import Scenario
 
 if TYPE_CHECKING:
     from mec_rllib.systems.problem import Problem
@@ -89,15 +91,11 @@ class Result:
     @cached_property
     def cost(self) -> float:
         """Under the scenario's `cost` function, if it has one. That function sees the built-in cost here."""
-        function = self.problem.scenario.cost_function
-        if function is None:
+        if self.problem.scenario.cost is None:
             return self.outcome.cost
         built_in = copy.copy(self)
         vars(built_in).update(outcome=self.outcome, cost=self.outcome.cost)
-        cost = function(built_in)
-        if not (isinstance(cost, Real) and math.isfinite(cost)):
-            raise InputError(f"the cost {self.problem.scenario.cost} gave {cost!r:.60}, which is no finite number")
-        return float(cost)
+        return checked_cost(self.problem.scenario, built_in)
 
     @property
     def latency_s(self) -> float:
@@ -168,3 +166,11 @@ class Result:
 
     def __deepcopy__(self, memo: dict) -> Self:
         return self  # it never changes, and wrappers copy every info
+
+
+def checked_cost(scenario: Scenario, result: object) -> float:
+    """By the scenario's own function."""
+    cost = import_object(str(scenario.cost))(result)
+    if not (isinstance(cost, Real) and math.isfinite(cost)):
+        raise InputError(f"the cost {scenario.cost} gave {cost!r:.60}, which is no finite number")
+    return float(cost)

@@ -1,6 +1,6 @@
 """The settings that every system has."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -10,11 +10,14 @@ from mec_rllib.errors import InputError
 from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.code import import_object
+from mec_rllib.inputs.files import HeldFile
 from mec_rllib.inputs.settings import Number, Settings
-from mec_rllib.inputs.traces import Readings, Trace, TraceOptions
+from mec_rllib.inputs.traces import Readings, TraceOptions, read_trace
 
 CODE_KEYS = ("system", "cost")  # the settings that may name code
 TRACE_KEYS = ("trace_file", "trace_column", "trace_unit", "trace_format")
+FILE_KEYS = (*TRACE_KEYS, "arrivals_file")  # the settings, at any depth, that name a file or say how to read one
+TraceColumn = Annotated[StrictInt, Field(ge=1)] | str
 
 
 class Scenario(Settings):
@@ -25,7 +28,7 @@ class Scenario(Settings):
     cost: str | None = None  # module:function, from a result to a number
     cycles_per_byte: Number = 2000
     trace_file: str | None = None
-    trace_column: Annotated[StrictInt, Field(ge=1)] | str | None = None
+    trace_column: TraceColumn | None = None
     trace_unit: str | None = None
     trace_format: Literal["table", "mahimahi", None] = None
 
@@ -60,10 +63,6 @@ class Scenario(Settings):
         return self
 
     @property
-    def cost_function(self) -> Callable[[Any], float] | None:
-        return None if self.cost is None else import_object(self.cost)
-
-    @property
     def energy_weight(self) -> float:
         """From 0, where only latency counts, to 1."""
         return getattr(self, self.weight_key)
@@ -71,20 +70,34 @@ class Scenario(Settings):
     def with_energy_weight(self, weight: float) -> Self:
         return self.changed(**{self.weight_key: weight})
 
+    @property
+    def has_arrivals(self) -> bool:
+        """Whether it describes a stream of applications, on which solvers are then compared and policies trained."""
+        return False
+
+    def file_names(self) -> list[str]:
+        return [self.trace_file] if self.trace_file else []
+
     @cached_property
-    def trace(self) -> Trace | None:
-        return Trace.read(self.trace_file) if self.trace_file else None
+    def files(self) -> dict[str, HeldFile]:
+        """Those that have been read. Changed copies share them, since another machine may not have the files."""
+        return {}
+
+    def file(self, name: str) -> HeldFile:
+        if name not in self.files:
+            self.files[name] = HeldFile.read(name)
+        return self.files[name]
 
     def readings(self, task_ids: tuple[str, ...] = ()) -> Readings:
-        assert self.trace is not None
-        return self.trace.readings(TraceOptions(self.trace_column, self.trace_unit, self.trace_format), task_ids)
+        assert self.trace_file is not None
+        options = TraceOptions(self.trace_column, self.trace_unit, self.trace_format)
+        return self.file(self.trace_file).parsed(read_trace, options, task_ids)
 
     def changed(self, /, **values: Any) -> Self:
         if values.get("system", self.system) != self.system:
             raise InputError(f"a {self.system} scenario cannot become another system's; choose one with --scenario")
         scenario = super().changed(**values).named(self.name)
-        if self.trace_file and scenario.trace_file == self.trace_file and "trace" in vars(self):
-            vars(scenario)["trace"] = self.trace  # this machine may not have the file
+        scenario.files.update(self.files)
         return scenario
 
     def read_options(self, options: ReadOptions | None = None) -> ReadOptions:
@@ -103,6 +116,9 @@ class Scenario(Settings):
         return None
 
 
-def without_trace(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored scenario, less its trace and any setting that says to use one."""
-    return {key: value for key, value in stored.items() if key not in TRACE_KEYS and value != "trace"}
+def without_files(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored scenario, less its traces and arrivals, and any setting that says to use a trace."""
+    kept = {key: value for key, value in stored.items() if key not in FILE_KEYS and value != "trace"}
+    if isinstance(links := kept.get("links"), Mapping):
+        kept["links"] = {name: {key: link[key] for key in link if key not in FILE_KEYS} for name, link in links.items()}
+    return kept

@@ -1,6 +1,6 @@
 """What a system is. Shared code knows a system only through this."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +13,9 @@ from mec_rllib.systems.methods import Method, at_random, plain_search
 from mec_rllib.systems.outline import Outline
 from mec_rllib.systems.plain_episodes import PlainEpisodes
 from mec_rllib.systems.problem import Problem
+from mec_rllib.systems.result import Decision
 from mec_rllib.systems.scenario import Scenario
+from mec_rllib.systems.streams import Dispatcher, Workload
 
 
 class System:
@@ -29,6 +31,7 @@ class System:
 
     solvers: ClassVar[Mapping[str, Method]] = {"random": at_random, "search": plain_search}
     usual_solvers: ClassVar[tuple[str, ...]] = ()  # those that `evaluate` compares by default, if not all
+    usual_stream_solvers: ClassVar[tuple[str, ...]] = ()
     has_services: ClassVar[bool] = False  # one graph is planned again and again, and so learned by itself
 
     def scenario_in(self, document: dict[str, Any]) -> dict[str, Any] | None:
@@ -54,6 +57,14 @@ class System:
     def draw_count(self, graph: TaskGraph, scenario: Any, usual: int) -> int:
         """How many draws to take where rates vary, unless the user says."""
         return min(usual, len(scenario.readings())) if scenario.trace_file else usual
+
+    def workload(self, graphs: Sequence[TaskGraph], scenario: Any) -> Workload:
+        """For streams of applications."""
+        raise InputError(f"the {scenario.system} system has no streams; use a network scenario, such as campus")
+
+    def dispatched(self, problem: Any, dispatcher: Dispatcher, name: str) -> Decision:
+        """One application's plan, by a solver that places ready tasks."""
+        raise InputError(f"{name} places the tasks of network scenarios, not {problem.scenario.system}")
 
     def reference_budget(self, tasks: int) -> int:
         """The nodes that `exact` gets for each of a training run's validation problems."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from mec_rllib.api.inputs import read_inputs
 from mec_rllib.errors import Diverged, InputError
 from mec_rllib.evaluation.comparison import Row
 from mec_rllib.graphs.draft import ReadOptions
@@ -16,18 +17,19 @@ from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.code import names_code, untrusted
 from mec_rllib.inputs.settings import merged
 from mec_rllib.output import new_folder
+from mec_rllib.policies.card import PRETRAINED, pretrained_folder
 from mec_rllib.policies.policy import Policy, load_policy
-from mec_rllib.systems import Problem, load_scenario, load_stored_scenario, make_problems
+from mec_rllib.systems import load_scenario, load_stored_scenario, make_problems
 from mec_rllib.systems.scenario import CODE_KEYS
 from mec_rllib.training.base_config import KEPT_IN_A_POLICY
-from mec_rllib.training.families import make_family
+from mec_rllib.training.families import Case, make_family
 from mec_rllib.training.learners.base import PAST_ANY_WARM_UP
 from mec_rllib.training.meta_config import MetaConfig
 from mec_rllib.training.run_folder import RunFolder
 from mec_rllib.training.settings import RunSettings, read_settings
-from mec_rllib.training.validation import Validation, measure
+from mec_rllib.training.validation import measure, validation_on
 
-_DRAWS = 200
+_DRAWS, _STREAMS = 200, 4
 USUAL_ITERATIONS = 20
 
 
@@ -53,14 +55,21 @@ def adapt(
         raise InputError("episodes must be 1 or more")
     iterations = USUAL_ITERATIONS if iterations is None else iterations
     changes = {**(overrides or {}), "iterations": iterations}
-    start = load_policy(run, changes.pop("network.kind", ()))
+    network_kind = changes.pop("network.kind", ())
+    if run == PRETRAINED:  # its name follows the scenario, which by default follows the graphs
+        changes["scenario"] = changes.get("scenario") or read_inputs(graphs, None, reader=reader)[1].name
+        run = pretrained_folder(load_scenario(changes["scenario"]).system)
+    start = load_policy(run, network_kind)
     settings = adaptation_settings(start, changes)
     if settings.device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: there is no GPU here")
     scenario = load_scenario(settings.scenario)
-    loaded = read_graphs(graphs, scenario.read_options(reader))
-    problems = make_problems(loaded, scenario, settings.seed, usual_draws=max(_DRAWS // len(loaded), 1))
+    loaded = read_graphs(graphs, scenario.read_options(reader), scenario.file_names())
     adaptation = Adaptation(start, loaded, settings)
+    if adaptation.family.is_stream:
+        problems = adaptation.family.draw(_STREAMS, settings.seed)
+    else:
+        problems = make_problems(loaded, scenario, settings.seed, usual_draws=max(_DRAWS // len(loaded), 1))
     log = (
         _with_gaps(adaptation, problems, episodes) if episodes else _marking_the_best(adaptation, problems, iterations)
     )
@@ -84,7 +93,7 @@ def adapt(
     return rows
 
 
-def _marking_the_best(adaptation: "Adaptation", problems: Sequence[Problem], iterations: int) -> Iterator[Row]:
+def _marking_the_best(adaptation: "Adaptation", problems: Sequence[Case], iterations: int) -> Iterator[Row]:
     best = None
     for iteration, losses in enumerate(islice(adaptation.iterations(), iterations + 1)):
         row = {"iteration": iteration} | measure(adaptation.policy, problems) | losses
@@ -94,9 +103,9 @@ def _marking_the_best(adaptation: "Adaptation", problems: Sequence[Problem], ite
         yield row | adaptation.context()
 
 
-def _with_gaps(adaptation: "Adaptation", problems: Sequence[Problem], episodes: int) -> Iterator[Row]:
+def _with_gaps(adaptation: "Adaptation", problems: Sequence[Case], episodes: int) -> Iterator[Row]:
     """The true costs and gaps are for the user alone: nothing is learned or chosen by them."""
-    validation = Validation(problems)
+    validation = validation_on(problems)
     for iteration, losses in enumerate(adaptation.iterations(episodes)):
         scores = validation.score(adaptation.policy)
         row: Row = {"iteration": iteration, "episodes": adaptation.episodes}
@@ -131,7 +140,7 @@ class Adaptation:
         self.config = MetaConfig()
         inputs = self.config.inputs
         self.family = make_family(graphs, inputs.scenario(settings.scenario), settings, inputs)
-        start.decide(self.family.measured_problems[:1])  # refuses graphs that it cannot plan
+        measure(start, self.family.measured_problems[:1])  # refuses graphs that it cannot plan
         self.config.apply(settings, [self.family])
         self.learner = self.config.build_inner_learner()
         self.learner.network.load_state_dict(start.network.state_dict())

@@ -11,7 +11,7 @@ from mec_rllib.policies.network import Network
 from mec_rllib.policies.policy import Policy
 from mec_rllib.training.base_config import RunConfig
 from mec_rllib.training.cluster import start_ray
-from mec_rllib.training.validation import Validation, validation_of
+from mec_rllib.training.validation import StreamValidation, Validation, validation_of
 
 
 class RunAlgorithm(Algorithm):
@@ -46,7 +46,7 @@ class RunAlgorithm(Algorithm):
         return self.validation.score(self.export_policy())
 
     @cached_property
-    def validation(self) -> Validation:
+    def validation(self) -> Validation | StreamValidation:
         return validation_of(self.config)
 
     @cached_property

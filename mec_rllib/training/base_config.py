@@ -21,7 +21,7 @@ from mec_rllib.training.settings import RunSettings, read_settings
 from mec_rllib.training.typed import Origin
 
 # Not the families: they would carry the trainer's file paths to whoever is given the policy.
-KEPT_IN_A_POLICY = {"name", "algorithm", "env", "size_jitter", "while_training", "learner", "adapt"}
+KEPT_IN_A_POLICY = {"name", "algorithm", "env", "size_jitter", "while_training", "learner", "adapt", "meta"}
 _AS_EXPORTED = "aliases_as_exported"
 
 

@@ -11,9 +11,12 @@ from mec_rllib.training.base_config import RunConfig
 from mec_rllib.training.dqn import DdqnConfig
 from mec_rllib.training.families import Inputs
 from mec_rllib.training.meta_config import MetaConfig
+from mec_rllib.training.ppo import PpoConfig
 from mec_rllib.training.resources import Node, cluster_nodes, hosts_among, require_local_gpu
 from mec_rllib.training.settings import RunSettings, read_settings
 from mec_rllib.training.typed import Origin, typed_config
+
+_CONFIGS = {config.algorithm_name: config for config in (MetaConfig, DdqnConfig, PpoConfig)}
 
 
 def load_config(
@@ -43,14 +46,18 @@ def typed_in(config: RunConfig) -> dict[str, Any]:
 
 
 def configure(settings: RunSettings, inputs: Inputs) -> RunConfig:
-    config = MetaConfig() if settings.algorithm == "meta" else DdqnConfig()
+    config = _CONFIGS[settings.algorithm]()
     config.inputs = inputs
     return config.debugging(log_level="ERROR").apply(settings)
 
 
 def smoke_overrides(settings: RunSettings) -> dict[str, Any]:
     """What shrinks any config to seconds."""
-    overrides = {"iterations": min(settings.iterations, 2), "meta.steps_per_iteration": 1, "eval_problems": 20}
+    overrides = {
+        "iterations": min(settings.iterations, 2),
+        "meta.steps_per_iteration": 1,
+        "eval_problems": min(settings.eval_problems, 20),
+    }
     if settings.learner.get("kind") == "dtos":
         overrides["learner.first_training_entry"] = min(settings.learner.get("first_training_entry", 20), 20)
     return overrides

@@ -1,29 +1,21 @@
 """The `ddqn` baseline: RLlib's own double DQN on Uav-v0, with this package's run folders and policies."""
 
-import time
-import warnings
 from typing import Any
 
-import gymnasium as gym
-import numpy as np
 import torch
 from ray.rllib.algorithms.dqn import DQN, DQNConfig
-from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
-from ray.rllib.env.env_context import EnvContext
-from ray.rllib.utils.metrics import ENV_RUNNER_RESULTS, LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from mec_rllib.errors import located
 from mec_rllib.inputs.settings import Count, Fraction, Number, Settings
-from mec_rllib.policies.network import Network, one_thread
+from mec_rllib.policies.network import Network
 from mec_rllib.policies.policy import build_network
 from mec_rllib.training.aliases import Alias
-from mec_rllib.training.base_algorithm import RunAlgorithm
 from mec_rllib.training.base_config import RunConfig
 from mec_rllib.training.families import Family
 from mec_rllib.training.rllib_settings import INSTEAD
 from mec_rllib.training.settings import RunSettings
-from mec_rllib.training.validation import MEASURES, measure
+from mec_rllib.training.stock import ScaledEnv, StockAlgorithm
 
 
 class DdqnSettings(Settings):
@@ -39,21 +31,6 @@ class DdqnSettings(Settings):
     reward_scale: Number = 0.3
     gradient_clip: Number | None = 40.0
     double_q: bool = True
-
-
-class ScaledEnv(gym.Wrapper):
-    """Also drops the infos, whose problems the replay buffer would keep."""
-
-    def __init__(self, config: EnvContext) -> None:
-        super().__init__(gym.make(config["family"].env_spec, **config["family"].env_settings))
-        self.scale = config["reward_scale"]
-
-    def reset(self, **kwargs: Any) -> tuple[np.ndarray, dict]:
-        return super().reset(**kwargs)[0], {}
-
-    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
-        observation, reward, terminated, truncated, _ = super().step(action)
-        return observation, self.scale * float(reward), terminated, truncated, {}
 
 
 class DdqnConfig(RunConfig, DQNConfig):
@@ -104,33 +81,12 @@ class DdqnConfig(RunConfig, DQNConfig):
         }
 
 
-class Ddqn(RunAlgorithm, DQN):
+class Ddqn(StockAlgorithm, DQN):
+    loss_name = "q_loss"
+
     @classmethod
     def get_default_config(cls) -> DdqnConfig:
         return DdqnConfig()
-
-    def setup(self, config: DdqnConfig) -> None:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*Overriding environment")  # RLlib registers one id every time
-            super().setup(config)
-
-    @one_thread()
-    def training_step(self) -> None:
-        """A whole iteration, so that the policy is measured once."""
-        started_s, steps_before = time.perf_counter(), self._steps_sampled()
-        while self._steps_sampled() - steps_before < self.config.min_sample_timesteps_per_iteration:
-            super().training_step()
-        problems = self.config.env_config["family"].measured_problems
-        self.metrics.log_dict(measure(self.export_policy(), problems), reduce="mean")
-        steps_per_s = (self._steps_sampled() - steps_before) / (time.perf_counter() - started_s)
-        self.metrics.log_value("env_steps_per_s", steps_per_s, reduce="mean")
-
-    def _steps_sampled(self) -> int:
-        return self.metrics.peek((ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME), default=0)
-
-    def row_of(self, results: dict[str, Any]) -> dict[str, float]:
-        row = {name: float(results[name]) for name in (*MEASURES, "env_steps_per_s")}
-        return row | {"q_loss": float(results[LEARNER_RESULTS][DEFAULT_MODULE_ID]["total_loss"])}
 
     def get_state(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         """RLlib's `store_buffer_in_checkpoints` works only on its old API stack."""
@@ -143,8 +99,7 @@ class Ddqn(RunAlgorithm, DQN):
             self.local_replay_buffer.set_state(state["replay_buffer"])
 
     def network(self) -> Network:
-        (local_learner,) = self.learner_group.foreach_learner(lambda learner: learner).result_or_errors
-        module = local_learner.get().module[DEFAULT_MODULE_ID]
+        module = self.trained_module()
         with torch.device("meta"):  # leaves the random stream alone
             network = build_network(self.config.settings["network"])
         trained = [weight.detach().clone() for part in (module.encoder, module.af) for weight in part.parameters()]

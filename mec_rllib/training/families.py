@@ -11,20 +11,23 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
-from mec_rllib.envs.source import ProblemSource, varied
+from mec_rllib.envs.source import ProblemSource, StreamSource, varied
 from mec_rllib.errors import InputError, located
 from mec_rllib.graphs.generator import GeneratedGraphs
 from mec_rllib.graphs.load import graph_files, read_graphs
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.code import import_object
-from mec_rllib.inputs.traces import Trace
-from mec_rllib.systems import Problem, Scenario, load_scenario, system_of
+from mec_rllib.inputs.files import HeldFile
+from mec_rllib.policies.policy import network_class
+from mec_rllib.registration import STREAM_ENV
+from mec_rllib.systems import Scenario, load_scenario, system_of
 from mec_rllib.systems.belief import load_belief
 from mec_rllib.training.settings import FamilySettings, RunSettings
 
 # Seeds of generated graphs start with these, so that `generate`'s graphs are never training graphs.
 _TRAINING, _VALIDATION = 1, 2
-_MEASURED_PROBLEMS = 16
+_MEASURED_PROBLEMS, _MEASURED_STREAMS = 16, 4
+Case = Any  # a Problem or, where a family `is_stream`, a Stream
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Inputs:
     """The user's files and env, read once by the driver. They travel in the config, so workers need no disk."""
 
     graphs: dict[tuple, list[list[TaskGraph]]] = field(default_factory=dict)
-    traces: dict[str, Trace] = field(default_factory=dict)
+    files: dict[str, HeldFile] = field(default_factory=dict)
     envs: dict[str, EnvSpec] = field(default_factory=dict)
 
     def __deepcopy__(self, memo: dict) -> Self:
@@ -43,10 +46,8 @@ class Inputs:
 
     def scenario(self, values: dict[str, Any]) -> Scenario:
         scenario = load_scenario(values)
-        if path := scenario.trace_file:
-            if path not in self.traces:
-                self.traces[path] = Trace.read(path)
-            vars(scenario)["trace"] = self.traces[path]
+        scenario.files.update(self.files)
+        self.files.update({name: scenario.file(name) for name in scenario.file_names()})
         return scenario
 
     def graphs_by_folder(self, source: str, scenario: Scenario, settings: RunSettings) -> list[list[TaskGraph]]:
@@ -54,7 +55,8 @@ class Inputs:
         if (source, options) not in self.graphs:
             folders: dict[Path, list[Path]] = {}
             files = graph_files(Path(source)) if Path(source).is_dir() else [Path(source)]
-            for path in files:
+            others = {Path(name).resolve() for name in scenario.file_names()}
+            for path in (path for path in files if path.resolve() not in others):
                 folders.setdefault(path.parent, []).append(path)
             self.graphs[source, options] = [read_graphs(paths, options) for paths in folders.values()]
         return self.graphs[source, options]
@@ -82,6 +84,7 @@ class Family:
     belief: Scenario | None = None  # what the policy sees, if not the truth
     hidden: Mapping[str, Sequence[float]] = field(default_factory=dict)  # ranges over which its devices' truths differ
     held_out: Sequence[Sequence[TaskGraph]] = ()  # to validate on; none where the graphs are the user's own
+    is_stream: bool = False  # its policy is measured on streams, and not on single applications
     _envs: dict[int, VectorEnv] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -115,16 +118,19 @@ class Family:
                 env.unwrapped.metadata = env.unwrapped.metadata | {"autoreset_mode": gym.vector.AutoresetMode.DISABLED}
         return self._envs[count]
 
-    def draw(self, count: int, seed: int, graphs: Sequence[TaskGraph] | None = None) -> list[Problem]:
-        source = ProblemSource(self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary"))
+    def draw(self, count: int, seed: int, graphs: Sequence[TaskGraph] | None = None) -> list[Case]:
+        kind = StreamSource if self.is_stream else ProblemSource
+        source = kind(self.scenario.system, graphs or self.graphs, self.scenario, self.variation.get("vary"))
         return [source.draw(np.random.default_rng([seed, index])) for index in range(count)]
 
     @cached_property
-    def measured_problems(self) -> list[Problem]:
+    def measured_problems(self) -> list[Case]:
         """The same at every iteration, so that the training curve shows the policy and not the draw."""
+        if self.is_stream:
+            return replace(self, scenario=self.env_settings["scenario"]).draw(_MEASURED_STREAMS, 0)
         return self.draw(_MEASURED_PROBLEMS, 0)
 
-    def validation_problems(self, count: int) -> list[Problem]:
+    def validation_problems(self, count: int) -> list[Case]:
         """Fresh graphs where there is a generator, and fresh rates where they vary."""
         if not self.held_out:
             return self.draw(count, 1)
@@ -145,11 +151,15 @@ def _families_of(listed: FamilySettings, number: int, settings: RunSettings, inp
     """One for a generator or a folder, or one for each graph where the system learns a service at a time."""
     with located(f"family {number}"):
         scenario = inputs.scenario(settings.scenario | cast(dict, listed.scenario))
+        if listed.load != 1 and getattr(scenario, "arrivals_per_s", None):
+            scenario = scenario.changed(arrivals_per_s=listed.load * scenario.value_of("arrivals_per_s"))
         for end in range(2):
             scenario.changed(**{key: ends[end] for key, ends in (listed.vary | settings.hidden).items()})
         generator = system_of(scenario).generator_class.parse(listed.generator)
     groups: Sequence[Sequence[TaskGraph]] = [GeneratedGraphs(generator, listed.count, (_TRAINING, listed.seed, number))]
-    fresh = GeneratedGraphs(generator, 10**9, (_VALIDATION, listed.seed, number))
+    fresh = GeneratedGraphs(
+        generator, listed.count if _is_stream(scenario, settings) else 10**9, (_VALIDATION, listed.seed, number)
+    )
     if listed.graphs:
         groups = inputs.graphs_by_folder(listed.graphs, scenario, settings)
     has_services = system_of(scenario).has_services
@@ -183,8 +193,28 @@ def make_family(
     for changes in ("objective", "while_training"):
         with located(changes):
             scenario.changed(**getattr(settings, changes))
-    env_spec = inputs.env(settings.env or system_of(scenario).env_id)
-    belief = load_belief(settings.assume, scenario).changed(**settings.objective) if settings.assume else None
+    if network_class(settings.network).runs_streams:
+        for key in ("assume", "objective", "size_jitter"):
+            if getattr(settings, key):
+                raise InputError(
+                    f"`{key}` is not for a dispatcher, which sees the present rates and queues as they are"
+                )
     return Family(
-        graphs, scenario, env_spec, settings.objective, variation, settings.while_training, belief, settings.hidden
+        graphs=graphs,
+        scenario=scenario,
+        env_spec=inputs.env(settings.env or usual_env_id(scenario, settings.network)),
+        objective=settings.objective,
+        variation=variation,
+        while_training=settings.while_training,
+        belief=load_belief(settings.assume, scenario).changed(**settings.objective) if settings.assume else None,
+        hidden=settings.hidden,
+        is_stream=_is_stream(scenario, settings),
     )
+
+
+def _is_stream(scenario: Scenario, settings: RunSettings) -> bool:
+    return scenario.has_arrivals and network_class(settings.network).runs_streams
+
+
+def usual_env_id(scenario: Scenario, network: dict[str, Any]) -> str:
+    return STREAM_ENV if network_class(network).runs_streams else system_of(scenario).env_id

@@ -13,10 +13,10 @@ from mec_rllib.compiled import core_count
 from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.inputs.code import import_subclass, names_code
 from mec_rllib.policies.policy import network_class
-from mec_rllib.systems import load_scenario, system_of
+from mec_rllib.systems import load_scenario
 from mec_rllib.training.aliases import ActorCount, Alias, Fitted, OptimizerAlias
 from mec_rllib.training.base_config import RunConfig
-from mec_rllib.training.families import Family
+from mec_rllib.training.families import Family, usual_env_id
 from mec_rllib.training.learners.base import InnerLearner
 from mec_rllib.training.module import PolicyModule
 from mec_rllib.training.resources import Node, cpu_count, share_for
@@ -29,6 +29,7 @@ LEARNERS = {
     "dtos": "mec_rllib.training.learners.dtos:DtosLearner",
     "pg": "mec_rllib.training.learners.pg:PgLearner",
     "ppo": "mec_rllib.training.learners.ppo:PpoLearner",
+    "es": "mec_rllib.training.learners.es:EsLearner",
 }
 
 
@@ -100,7 +101,7 @@ class MetaConfig(RunConfig):
         """`env` and `env_config` make the env that the module acts in, with the first family's graphs."""
         self.fit_actors(len(families), [Node(self.spare_cpus)], fewest=0)
         scenario = load_scenario(families[0].scenario, **families[0].objective)
-        env_id = system_of(scenario).env_id
+        env_id = usual_env_id(scenario, self.settings["network"])
         env_config: dict[str, Any] = {"graphs": families[0].graphs, "scenario": scenario, "observation": "graph"}
         if families[0].belief:
             env_config["assume"] = families[0].belief

@@ -22,6 +22,7 @@ class FamilySettings(Settings):
     seed: Whole = 0  # theirs; the run's seed leaves the graphs alone
     scenario: str | dict[str, Any] = {}  # a name or file, or changes to the run's scenario
     vary: dict[str, Range[Number]] = {}  # settings drawn afresh for each episode
+    load: Annotated[Number, Field(gt=0)] = 1.0  # a factor on the scenario's `arrivals_per_s`
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -44,7 +45,7 @@ class MetaSettings(Settings):
 
 class RunSettings(Settings):
     name: str = "custom"
-    algorithm: Literal["meta", "dqn"] = "meta"
+    algorithm: Literal["meta", "dqn", "ppo"] = "meta"
     seed: Annotated[Whole, Field(lt=2**31)] = 0
     iterations: Count = 1000
     scenario: dict[str, Any]

@@ -108,7 +108,7 @@ def _chain(packed: Packed, outlook: Outlook, state: State, is_placed: np.ndarray
     node = app.hosts[host]
     if app.run_s[task, node] == np.inf:
         return np.inf
-    chain = weight * state.free_s[first_free_core(topology, state, node)]
+    chain = weight * state.free_s[first_free_core(topology, state.free_s, node)]
     for fetch in range(app.fetch_start[task], app.fetch_start[task + 1]):
         piece = app.fetched[fetch]
         maker, size_bytes = app.maker[piece], app.size_bytes[piece]

@@ -39,6 +39,12 @@ def _name(resource: int, here: int, there: int, scenario: NetworkScenario, netwo
     if here == there:
         core = resource - network.topology.core_start[here] + 1
         return f"{names[here]}, core {core}" if scenario.each_node[here].cores > 1 else names[here]
+    return link_name(here, there, scenario, network)
+
+
+def link_name(here: int, there: int, scenario: NetworkScenario, network: Network) -> str:
+    """Links that share a queue have one name."""
+    names = scenario.places
     entry, link = list(scenario.links.items())[network.entry[here, there]]
     if not link.shared:
         return f"{names[here]} → {names[there]}"

@@ -21,7 +21,12 @@ def outline_of(scenario: NetworkScenario) -> Outline:
         for one, other in dict.fromkeys(tuple(sorted(pair)) if link.between else pair for pair in pairs):
             if one != other or scenario.nodes[one].count:
                 arrows.append(Arrow(entry, one, other, bool(link.between), _link_text(link)))
-    return Outline(boxes, arrows, f"Applications start at {scenario.places[scenario.origin]}.")
+    note = f"Applications start at {scenario.places[scenario.origin]}."
+    if scenario.has_arrivals and len(scenario.origins) > 1:
+        note = (
+            f"A stream's applications arrive at the devices. A single one starts at {scenario.places[scenario.origin]}."
+        )
+    return Outline(boxes, arrows, note)
 
 
 def _node_text(node: Node, is_host: bool) -> str:
@@ -45,4 +50,8 @@ def _link_text(link: Link) -> str:
         parts.append(with_prefix(link.latency_s, "s"))
     if link.shared:
         parts.append("shared")
+    if link.rates_bps or link.trace_file:
+        parts.append("measured rates in a stream")
+    elif link.fading:
+        parts.append(f"fading {link.fading:g} over {with_prefix(link.coherence_s, 's')}")
     return ", ".join(parts)

@@ -119,33 +119,57 @@ def _occupy(state: State, resource: int, here: int, there: int, begin_s: float, 
 
 
 @lean
-def hop(
-    topology: Topology, state: State, here: int, there: int, size_bytes: float, ready_s: float
-) -> tuple[float, float]:
-    """When the piece arrives, and the energy that it takes."""
-    link = np.uint64(here), np.uint64(there)
-    queue, hold_s = topology.queue[link], 8 * size_bytes / topology.bps[link]
-    begin_s = larger(ready_s, state.free_s[np.uint64(queue)]) if topology.contention else ready_s
-    sent_s = _occupy(state, queue, here, there, begin_s, hold_s)
-    return sent_s + topology.latency_s[link], (topology.send_w[link[0]] + topology.receive_w[link[1]]) * hold_s
+def hop_begin_s(topology: Topology, ready_s: float, queue_free_s: float) -> float:
+    return larger(ready_s, queue_free_s) if topology.contention else ready_s
 
 
 @lean
-def first_free_core(topology: Topology, state: State, node: int) -> int:
+def hop_outcome(topology: Topology, here: int, there: int, begin_s: float, hold_s: float) -> tuple[float, float]:
+    """When the piece arrives, and the energy that it takes."""
+    link = np.uint64(here), np.uint64(there)
+    power_w = topology.send_w[link[0]] + topology.receive_w[link[1]]
+    return begin_s + hold_s + topology.latency_s[link], power_w * hold_s
+
+
+@lean
+def hop(
+    topology: Topology, state: State, here: int, there: int, size_bytes: float, ready_s: float
+) -> tuple[float, float]:
+    link = np.uint64(here), np.uint64(there)
+    queue, hold_s = topology.queue[link], 8 * size_bytes / topology.bps[link]
+    begin_s = hop_begin_s(topology, ready_s, state.free_s[np.uint64(queue)])
+    _occupy(state, queue, here, there, begin_s, hold_s)
+    return hop_outcome(topology, here, there, begin_s, hold_s)
+
+
+@lean
+def first_free_core(topology: Topology, free_s: np.ndarray, node: int) -> int:
     core = topology.core_start[np.uint64(node)]
     for other in range(core + 1, topology.core_start[np.uint64(node + 1)]):
-        if state.free_s[np.uint64(core)] == 0:
+        if free_s[np.uint64(core)] == 0:
             break
-        if state.free_s[np.uint64(other)] < state.free_s[np.uint64(core)]:
+        if free_s[np.uint64(other)] < free_s[np.uint64(core)]:
             core = other
     return core
 
 
 @lean
+def run_start(topology: Topology, free_s: np.ndarray, node: int, ready_s: float) -> tuple[int, float]:
+    """The core that a task gets, and when."""
+    core = first_free_core(topology, free_s, node)
+    return core, larger(ready_s, free_s[np.uint64(core)])
+
+
+@lean
+def run_outcome(topology: Topology, node: int, run_s: float) -> tuple[float, float]:
+    """The energy and the rent."""
+    return topology.compute_w[np.uint64(node)] * run_s, topology.cost_per_s[np.uint64(node)] * run_s
+
+
+@lean
 def run(topology: Topology, state: State, node: int, run_s: float, ready_s: float) -> tuple[float, float]:
     """The start and the finish."""
-    core = first_free_core(topology, state, node)
-    start_s = larger(ready_s, state.free_s[np.uint64(core)])
+    core, start_s = run_start(topology, state.free_s, node, ready_s)
     return start_s, _occupy(state, core, node, node, start_s, run_s)
 
 
@@ -200,6 +224,7 @@ def step(packed: Packed, state: State, turn: int, task: int, node: int) -> Step:
         ready_s = larger(ready_s, there_s)
     run_s = app.run_s[at, np.uint64(node)]
     start_s, finish_s = run(topology, state, node, run_s, ready_s)
+    run_j, rent = run_outcome(topology, node, run_s)
     state.places[at], state.finish_s[at] = node, finish_s
     done_s = finish_s
     if app.output_bytes[at] > 0 and node != topology.origin:
@@ -209,8 +234,8 @@ def step(packed: Packed, state: State, turn: int, task: int, node: int) -> Step:
 
     totals, before, after = state.totals, np.uint64(turn), np.uint64(turn + 1)
     totals[after, LATENCY_S] = larger(totals[before, LATENCY_S], done_s)
-    totals[after, ENERGY_J] = totals[before, ENERGY_J] + energy_j + topology.compute_w[np.uint64(node)] * run_s
-    totals[after, RENT] = totals[before, RENT] + topology.cost_per_s[np.uint64(node)] * run_s
+    totals[after, ENERGY_J] = totals[before, ENERGY_J] + energy_j + run_j
+    totals[after, RENT] = totals[before, RENT] + rent
     totals[after, FAILURES] = totals[before, FAILURES] + failed
     totals[after, SUM_OF_DONE_S] = totals[before, SUM_OF_DONE_S] + done_s
     state.marks[after, USES], state.marks[after, COPIES] = state.counts[USES], state.counts[COPIES]

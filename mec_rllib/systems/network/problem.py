@@ -29,10 +29,18 @@ class NetworkProblem(Problem):
     scenario: NetworkScenario
     step_keys = ("start_s", "finish_s", "failed")
 
-    def __init__(self, graph: TaskGraph, scenario: NetworkScenario, rank_by_s: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        graph: TaskGraph,
+        scenario: NetworkScenario,
+        rank_by_s: np.ndarray | None = None,
+        origin: int | None = None,
+    ) -> None:
+        """A stream packs a graph for each `origin` that it may start from."""
         if len(graph) * len(scenario.places) > MAX_TASKS_TIMES_NODES:
             raise InputError(f"{graph.name}: tasks times nodes is over the limit of {MAX_TASKS_TIMES_NODES:,}")
-        self.network = network_of(scenario)
+        self.network = network_of(scenario) if origin is None else network_of(scenario).seen_from(origin)
+        self.origin = self.network.topology.origin
         run_s = _run_times_s(graph, scenario, self.network.topology.hz)
         is_known = self.network.is_host & ~np.isnan(run_s)
         super().__init__(graph, scenario, _mean(run_s, is_known) if rank_by_s is None else rank_by_s)
@@ -44,7 +52,7 @@ class NetworkProblem(Problem):
         topology = self.network.topology
         hops = most_hops(topology.previous, np.append(hosts, topology.origin))
         application = self._application(run_s, hosts)
-        self.packed = Packed(topology, application, _rules_of(scenario), self.network.resource_count, hops)
+        self.packed = Packed(topology, application, _rules_of(scenario, self.origin), self.network.resource_count, hops)
 
     def _application(self, run_s: np.ndarray, hosts: np.ndarray) -> Application:
         pieces, order = self.graph.pieces, self.task_order
@@ -83,14 +91,14 @@ class NetworkProblem(Problem):
             raise InputError(f"there is no route from {first} to {second}, since a device never relays; add a link")
 
     def places_named(self, pin: str, task_id: str) -> np.ndarray:
-        nodes = [self.scenario.origin] if pin == ORIGIN_PIN else self.scenario.covered(pin)
+        nodes = [self.origin] if pin == ORIGIN_PIN else self.scenario.covered(pin)
         if not nodes and pin not in ROLES:
             known = [ORIGIN_PIN, *self.scenario.nodes, *self.scenario.places, *ROLES]
             raise InputError(f"{self.graph.name}: task {task_id!r}: {unknown('pin', pin, dict.fromkeys(known))}")
         return np.isin(np.arange(len(self.scenario.places)), nodes)
 
     def why_unreachable(self, place: int) -> str:
-        node, origin = self.scenario.each_node[place], self.scenario.places[self.scenario.origin]
+        node, origin = self.scenario.each_node[place], self.scenario.places[self.origin]
         if node.cores == 0:
             return "it has no cores"
         return "it is another device" if node.role == "device" else f"it has no route to and from {origin}"
@@ -148,7 +156,7 @@ class NetworkProblem(Problem):
         if MAX_DELAY not in limits:
             application = application._replace(max_delay_s=np.full(len(self), math.inf))
         posed.scenario = self.scenario.model_copy(update=changes)
-        posed.packed = self.packed._replace(application=application, rules=_rules_of(posed.scenario))
+        posed.packed = self.packed._replace(application=application, rules=_rules_of(posed.scenario, self.origin))
         vars(posed).pop("unit_cost", None)
         return posed
 
@@ -157,9 +165,9 @@ class NetworkProblem(Problem):
         return application.run_s.min(1).tobytes() + application.size_bytes.tobytes()
 
 
-def _rules_of(scenario: NetworkScenario) -> Rules:
+def _rules_of(scenario: NetworkScenario, origin: int) -> Rules:
     deadline_s = math.inf if scenario.deadline_s is None else scenario.deadline_s
-    return Rules(scenario.phi, scenario.omega, deadline_s, scenario.each_node[scenario.origin].idle_w)
+    return Rules(scenario.phi, scenario.omega, deadline_s, scenario.each_node[origin].idle_w)
 
 
 def _run_times_s(graph: TaskGraph, scenario: NetworkScenario, hz: np.ndarray) -> np.ndarray:

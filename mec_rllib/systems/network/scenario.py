@@ -1,7 +1,7 @@
 """The settings of the network system."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -11,9 +11,10 @@ from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.inputs.settings import BitRate, Count, Fraction, Number, Seconds, Settings, Speed, Watts, Whole
-from mec_rllib.systems.scenario import Scenario
+from mec_rllib.systems.scenario import Scenario, TraceColumn
 
 MAX_NODES = 2000
+MAX_APPLICATIONS = 10_000_000
 ROLES = ("device", "edge", "cloud")
 ORIGIN_PIN = "local"
 _DIRECTIONS = ("both", "uplink", "downlink")  # of the origin's own links
@@ -31,17 +32,37 @@ class Node(Settings):
     cost_per_s: Number = 0.0  # the rent of each busy core
 
 
-_Ends: Any = create_model("_Ends", __base__=Settings, **{"from": (str | None, None)})  # type: ignore[call-overload]
+# `from` is a field that a class body cannot name.
+_ENDS: dict[str, Any] = dict.fromkeys(("from", "to"), (str | None, None))
+Ends: Any = create_model("Ends", __base__=Settings, **_ENDS)
 
 
-class Link(_Ends):
-    """`from` is a field too, which a class body cannot name."""
-
-    to: str | None = None
+class Link(Ends):
     between: tuple[str, str] | None = None
     bps: BitRate
     latency_s: Seconds = 0.0
     shared: bool = False  # one queue for all the entry's links that go one way, as in a radio cell
+    # How the rate changes during a stream. Measured rates take the place of fading.
+    fading: Annotated[Number, Field(le=5)] = 0.0  # the spread of the rate's logarithm
+    coherence_s: Annotated[Seconds, Field(ge=1e-3)] = 2.0
+    rates_bps: Annotated[tuple[BitRate, ...], Field(min_length=1)] | None = None
+    slot_s: Annotated[Seconds, Field(ge=1e-6)] | None = (
+        None  # how long each of those, or of a trace with no times, holds
+    )
+    trace_file: str | None = None
+    trace_column: TraceColumn | None = None
+    trace_unit: str | None = None
+    trace_format: Literal["table", "mahimahi", None] = None
+
+    @model_validator(mode="after")
+    def _has_one_list_of_rates(self) -> Self:
+        if self.rates_bps and self.trace_file:
+            raise InputError("a link has `rates_bps` or a `trace_file`, not both")
+        if self.rates_bps and not self.slot_s:
+            raise InputError("`rates_bps` needs `slot_s`, the time for which each rate holds")
+        if self.rates_bps and not any(self.rates_bps):
+            raise InputError("`rates_bps` is all outage; at least one rate must be above 0")
+        return self
 
     @model_validator(mode="after")
     def _has_two_ends(self) -> Self:
@@ -66,6 +87,11 @@ class NetworkScenario(Scenario):
     links: dict[str, Link] = {}
     trace_link: str = "both"  # the entry whose rate a trace gives; or both, uplink or downlink of the origin
     unitless: bool = False  # a graph's work with no unit is in cycles, and its data in bytes
+    # A stream of applications.
+    arrivals_per_s: Annotated[Number, Field(ge=1e-6)] | None = None  # at each device
+    arrivals_file: str | None = None  # in its place
+    applications: Annotated[Count, Field(le=MAX_APPLICATIONS)] | None = None  # in all; 1000, or the whole file
+    run_time_noise: Annotated[Number, Field(le=5)] = 0.0  # the spread of a run time's logarithm
 
     @field_validator("nodes", "links", mode="before")
     @classmethod
@@ -109,6 +135,19 @@ class NetworkScenario(Scenario):
     def origin(self) -> int:
         return next((index for index, node in enumerate(self.each_node) if node.role == "device"), 0)
 
+    @property
+    def origins(self) -> list[int]:
+        """Where a stream's applications may start."""
+        return [index for index, node in enumerate(self.each_node) if node.role == "device"] or [0]
+
+    @property
+    def has_arrivals(self) -> bool:
+        return bool(self.arrivals_per_s or self.arrivals_file)
+
+    def file_names(self) -> list[str]:
+        named = [self.arrivals_file, *(link.trace_file for link in self.links.values())]
+        return [*super().file_names(), *filter(None, named)]
+
     def covered(self, name: str) -> list[int]:
         """The node or the group of that name or, if there is none, every node of that role."""
         return self._members.get(name.strip().lower(), [])
@@ -131,17 +170,19 @@ class NetworkScenario(Scenario):
         rank = {name: index for index, name in enumerate(self._members)}
         return sorted(names, key=lambda name: rank.get(name.strip().lower(), -1))
 
-    def traced_links(self) -> list[str]:
+    def traced_links(self, origins: Sequence[int] = ()) -> list[str]:
+        """The entries that the scenario's own `trace_file` is for: by default, those of the one origin."""
         named = [entry for entry in self.links if entry.lower() == self.trace_link.lower()]
         if named:
             return named
         if self.trace_link.lower() not in _DIRECTIONS:
             raise unknown("trace_link", self.trace_link, [*self.links, *_DIRECTIONS])
         sides = {"both": (0, 1), "uplink": (0,), "downlink": (1,)}[self.trace_link.lower()]
+        own = set(origins or [self.origin])
         entries = [
             entry
             for entry, link in self.links.items()
-            if any(self.origin in self.covered(link.ends[side]) for side in ((0, 1) if link.between else sides))
+            if any(own.intersection(self.covered(link.ends[side])) for side in ((0, 1) if link.between else sides))
         ]
         if not entries:
             raise InputError(f"the trace has no link to replace, since {self.places[self.origin]} has none")

@@ -1,5 +1,6 @@
 """Devices, edge servers and clouds, joined by links."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from mec_rllib.graphs.task_graph import TaskGraph
@@ -12,6 +13,8 @@ from mec_rllib.systems.network.problem import NetworkProblem
 from mec_rllib.systems.network.scenario import NetworkScenario
 from mec_rllib.systems.network.solvers import list_scheduling, optimisers, simple
 from mec_rllib.systems.outline import Outline
+from mec_rllib.systems.result import Decision
+from mec_rllib.systems.streams import Dispatcher, Workload
 
 
 class NetworkSystem(TracedSystem):
@@ -33,6 +36,17 @@ class NetworkSystem(TracedSystem):
         "search": optimisers.search,
     }
     usual_solvers = ("local", "edge", "greedy", "heft", "peft", "search")
+    usual_stream_solvers = ("local", "edge", "greedy", "heft", "search", "pretrained")
+
+    def workload(self, graphs: Sequence[TaskGraph], scenario: NetworkScenario) -> Workload:
+        from mec_rllib.systems.network.stream.workload import NetworkWorkload
+
+        return NetworkWorkload(graphs, scenario)
+
+    def dispatched(self, problem: NetworkProblem, dispatcher: Dispatcher, name: str) -> Decision:
+        from mec_rllib.systems.network.stream.dispatching import planned_by
+
+        return planned_by(dispatcher, name, problem)
 
     def scenario_in(self, document: dict[str, Any]) -> dict[str, Any] | None:
         return dagbench.scenario_values(document) if "task_graph" in document else None

@@ -37,6 +37,22 @@ class Network(NamedTuple):
     is_host: np.ndarray  # whether a node may run the origin's tasks
     entry: np.ndarray  # (from, to): which link entry made the link, or NONE
     resource_count: int
+    is_device: np.ndarray
+
+    def seen_from(self, origin: int) -> "Network":
+        previous, core_start = self.topology.previous, self.topology.core_start
+        is_host = (previous[origin] != NONE) & (previous[:, origin] != NONE) & ~self.is_device
+        is_host[origin] = True
+        has_cores = core_start[1:] > core_start[:-1]
+        return self._replace(topology=self.topology._replace(origin=origin), is_host=is_host & has_cores)
+
+    def nearest_first(self, scenario: NetworkScenario) -> np.ndarray:
+        """The servers: those at the edge before the others, and each kind from the fastest route to the slowest."""
+        topology, hosts = self.topology, np.flatnonzero(self.is_host)
+        servers = hosts[hosts != topology.origin]
+        is_no_edge = [scenario.each_node[node].role != "edge" for node in servers.tolist()]
+        route = topology.origin, servers
+        return servers[np.lexsort((topology.route_latency_s[route], topology.route_s_per_byte[route], is_no_edge))]
 
 
 @lru_cache(maxsize=4)
@@ -68,9 +84,7 @@ def network_of(scenario: NetworkScenario) -> Network:
         route_latency_s=route_latency_s,
         route_j_per_byte=j_per_byte,
     )
-    is_host = (previous[origin] != NONE) & (previous[:, origin] != NONE) & ~is_device
-    is_host[origin] = True
-    return Network(topology, is_host & (cores > 0), entry, int(core_start[-1]) + queue_count)
+    return Network(topology, np.empty(0), entry, int(core_start[-1]) + queue_count, is_device).seen_from(origin)
 
 
 def _links(scenario: NetworkScenario) -> tuple[np.ndarray, np.ndarray, int]:

@@ -15,10 +15,7 @@ def local(problem: NetworkProblem) -> Decision:
 
 def edge(problem: NetworkProblem) -> Decision:
     """On the nearest edge server. Where a pin bars that, on the nearest other server, or else at the origin."""
-    topology, origin = problem.packed.topology, problem.scenario.origin
-    is_no_edge = [node.role != "edge" for node in problem.scenario.each_node]
-    is_origin = np.arange(len(is_no_edge)) == origin
-    preferred = np.lexsort((topology.route_latency_s[origin], topology.route_s_per_byte[origin], is_no_edge, is_origin))
+    preferred = np.append(problem.network.nearest_first(problem.scenario), problem.origin)
     return problem.decision(preferred[problem.allowed[:, preferred].argmax(1)])
 
 
@@ -41,8 +38,8 @@ def greedy_places(packed: Packed, order: np.ndarray) -> np.ndarray:
 
 
 @lean
-def cheapest_node(packed: Packed, state: State, turn: int, task: int) -> int:
-    """By whether the task would fail, and then by its energy, its rent and when it is done."""
+def cheapest_node(packed: Packed, state: State, turn: int, task: int, frugal: bool = True) -> int:
+    """By whether the task would fail, and then by when it is done and, if `frugal`, its energy and its rent."""
     app, weight = packed.application, latency_weight(packed.rules)
     least, best = (np.inf, np.inf, np.inf), app.hosts[0]
     for node in app.hosts:
@@ -50,7 +47,7 @@ def cheapest_node(packed: Packed, state: State, turn: int, task: int) -> int:
             tried = step(packed, state, turn, task, node)
             own = (
                 1.0 if tried.failed else 0.0,
-                spent(packed.rules, state, turn + 1) + weight * tried.done_s,
+                spent(packed.rules, state, turn + 1) + weight * tried.done_s if frugal else 0.0,
                 tried.done_s,
             )
             rewind(state, turn)

@@ -1,0 +1,2 @@
+base: campus
+arrivals_per_s: 1

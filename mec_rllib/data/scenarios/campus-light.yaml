@@ -1,0 +1,2 @@
+base: campus
+arrivals_per_s: 0.2

@@ -1,0 +1,1 @@
+"""The learned dispatcher, for the network system."""

@@ -1,0 +1,1 @@
+"""Applications that arrive at many devices over time, and share the network."""
