@@ -23,6 +23,10 @@ PARTS = (
     "network_peer",
     "network_growth",
     "network_interfaces",
+    "campus",
+    "unseen_networks",
+    "goodrl",
+    "stream_speed",
 )
 
 
@@ -33,6 +37,11 @@ def main():
     parser.add_argument("--optima", type=Path, help="graphs with known optima, as benchmarks/optima.py describes")
     parser.add_argument("--dagbench", type=Path, help="a folder of DAGBench's JSON files")
     parser.add_argument("--saga", type=Path, help="the python of an environment that has anrg-saga 2.1")
+    parser.add_argument("--campus", action="append", default=[], metavar="LABEL=RUNS", help="trained dispatchers")
+    parser.add_argument("--traces", type=Path, help="a folder with the traces that unseen_networks.yaml names")
+    parser.add_argument("--policy", default="pretrained", help="a run to try on the unseen networks")
+    parser.add_argument("--goodrl", type=Path, help="GOODRL's testbed, as benchmarks/goodrl.py describes")
+    parser.add_argument("--ncsim", type=Path, help="the python of an environment that has anrg-ncsim 1.0")
     arguments = parser.parse_args()
     if not set(arguments.parts) <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")

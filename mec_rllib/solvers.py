@@ -46,8 +46,8 @@ class Solver:
     def require_dispatcher(self) -> Dispatcher:
         if self.dispatcher is None:
             raise InputError(
-                f"{self.name} plans single applications, and does not run streams, where a function takes one ready task. "
-                "To compare plans, pass --set arrivals_per_s=none"
+                f"{self.name} plans single applications, and does not run streams; there a function takes one ready "
+                "task. To compare plans, pass --set arrivals_per_s=none"
             )
         return self.dispatcher
 

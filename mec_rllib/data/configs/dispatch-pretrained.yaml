@@ -3,8 +3,7 @@
 base: dispatch
 iterations: 120
 network: {units: 24}
-learner: {streams: 8}
-while_training: {applications: 40}
+while_training: {applications: 50}
 meta: {families_per_step: 4, decay_steps: 1200, outer_lr: 0.015, final_lr_share: 0.05}
 eval_problems: 120
 eval_every: 10

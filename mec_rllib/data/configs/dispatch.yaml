@@ -6,14 +6,14 @@ learner:
   kind: es
   inner_lr: 0               # the meta update does all the learning
   rollouts: 32              # in mirrored pairs
-  streams: 4
-  noise: 0.05
+  streams: 8                # that the pairs are shared among
+  noise: 0.07               # on each weight
 while_training: {applications: 60}
 adapt: {optimizer: adam, inner_lr: 3.0e-3, updates: 5}
 meta:
   steps_per_iteration: 10
   families_per_step: 2
-  outer_lr: 0.02
+  outer_lr: 0.025
   decay_steps: 500
   final_lr_share: 0.1
   gradient_clip: null

@@ -101,7 +101,7 @@ def _for_all_of_its_kind(problem: NetworkProblem, origins: Origins) -> Applicati
 
 
 def planned_by(dispatcher: Dispatcher, name: str, problem: NetworkProblem) -> Decision:
-    """A late solver's plan for one application: what it does in a stream of just that one, in the order of the starts."""
+    """What a late solver does in a stream of just this application, as a plan in the order of the starts."""
     origins = Origins.of_one(problem.scenario, problem.origin)
     setup = Setup.of_one(origins, origins.packed(problem), problem.origin, {})
     simulation = dispatch(setup, dispatcher, name, keep_plans=True, progress=float)

@@ -60,9 +60,10 @@ def promised_s(world: World, node: int) -> float:
 
 @lean
 def node_wait_s(world: World, node: int) -> float:
-    """Unless work that is on its way counts, every task goes to the same idle node."""
+    """Unless promised work counts, every task goes to the same idle node. Among several cores it delays less."""
     _, wait_s = backlogs.soonest_core(world.topology, world.outlook.backlogs, node, world.status[0].now_s)
-    return wait_s + world.terms.promised_share * promised_s(world, node)
+    share = 1.0 if backlogs.cores_of(world.topology, node) == 1 else world.terms.promised_share
+    return wait_s + share * promised_s(world, node)
 
 
 @lean
