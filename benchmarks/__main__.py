@@ -27,6 +27,7 @@ PARTS = (
     "unseen_networks",
     "goodrl",
     "stream_speed",
+    "start_up",
 )
 
 
@@ -42,6 +43,7 @@ def main():
     parser.add_argument("--policy", default="pretrained", help="a run to try on the unseen networks")
     parser.add_argument("--goodrl", type=Path, help="GOODRL's testbed, as benchmarks/goodrl.py describes")
     parser.add_argument("--ncsim", type=Path, help="the python of an environment that has anrg-ncsim 1.0")
+    parser.add_argument("--start-up", type=Path, help="a checkout of an older version")
     arguments = parser.parse_args()
     if not set(arguments.parts) <= set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
@@ -51,7 +53,7 @@ def main():
         print(f"\n{module.__doc__.splitlines()[0]}", flush=True)
         inputs = {name: getattr(arguments, name) for name in inspect.signature(module.run).parameters}
         if part in inputs and inputs[part] is None:
-            print(f"Left out: it needs --{part}.")
+            print(f"Left out: it needs --{part.replace('_', '-')}.")
         else:
             print_table(list(module.run(**inputs)))
 

@@ -8,7 +8,6 @@ from mec_rllib.registration import register_envs
 
 if TYPE_CHECKING:
     from mec_rllib.api import (
-        evaluate,
         front,
         generate,
         load_graph,
@@ -19,9 +18,9 @@ if TYPE_CHECKING:
         score,
         simulate,
         solve,
-        stream,
         table,
     )
+    from mec_rllib.api.comparing import evaluate, stream
 
 __version__ = "0.1.0"  # here, since a Ray job has the package's files but no installed metadata
 __all__ = [
@@ -48,4 +47,5 @@ def __getattr__(name: str) -> Any:
     """Load Numba on first use, so that `--help` and `inspect` start quickly."""
     if name not in __all__:
         raise AttributeError(f"module 'mec_rllib' has no attribute {name!r}")
-    return globals().setdefault(name, getattr(import_module("mec_rllib.api"), name))
+    module = "mec_rllib.api.comparing" if name in ("evaluate", "stream") else "mec_rllib.api"
+    return globals().setdefault(name, getattr(import_module(module), name))

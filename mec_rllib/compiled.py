@@ -1,14 +1,18 @@
 """How kernels are compiled and spread over cores."""
 
+import logging
 import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import pairwise
 from typing import TypeVar, cast, overload
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable)
 Item = TypeVar("Item")
@@ -17,11 +21,27 @@ Output = TypeVar("Output")
 _PIECE = {"forceinline": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
+class _QuickCache(FunctionCache):
+    """Before it loads anything, Numba's own imports the whole compiler and SciPy: a third of a short command's time.
+
+    Loaded code needs only the runtime, as long as it hashes nothing and calls no BLAS.
+    """
+
+    def load_overload(self, signature: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        loaded = None
+        with self._guard_against_spurious_io_errors():
+            loaded = self._load_overload(signature, target_context)
+        if loaded is None:
+            logging.getLogger(__name__).info("%s", self._py_func.__name__.strip("_").replace("_", " "))
+        return loaded
+
+
 def kernel(function: Function) -> Function:
     """Compile once per installation, and release the GIL so that threads run side by side."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Numba found no folder that it can write to, so each process compiles
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 
@@ -65,3 +85,9 @@ def threaded_map(function: Callable[[Item], Output], items: Sequence[Item]) -> l
         return [function(items[0])]
     with ThreadPoolExecutor(core_count()) as pool:
         return list(pool.map(function, items))
+
+
+def in_parts(count: int, threads: int) -> list[tuple[int, int]]:
+    """The first and the end of each thread's share of `count` items."""
+    threads = min(core_count(), threads)
+    return list(pairwise(count * part // threads for part in range(threads + 1)))

@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place in it and the cause."""
 
 
+class Cycle(InputError):
+    """Among a graph's dependencies."""
+
+
 class Diverged(InputError):
     def __init__(self, message: str = "training diverged; lower the learning rates") -> None:
         super().__init__(message)

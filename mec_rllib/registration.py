@@ -1,11 +1,13 @@
-"""Makes the envs known by id, to Gymnasium and, once it is imported, to Ray."""
+"""Makes the envs known by id, to Gymnasium and to Ray, each once it is imported. Planning needs neither."""
 
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import gymnasium
 from wrapt import register_post_import_hook
+
+if TYPE_CHECKING:
+    import gymnasium
 
 # Each id's system. None takes that of any scenario.
 ENV_SYSTEMS = {
@@ -18,6 +20,11 @@ STREAM_ENV = "mec_rllib/Stream-v0"
 
 
 def register_envs() -> None:
+    register_post_import_hook(_register_with_gymnasium, "gymnasium")
+    register_post_import_hook(_register_with_ray, "ray.tune.registry")
+
+
+def _register_with_gymnasium(gymnasium: ModuleType) -> None:
     for env_id, system in ENV_SYSTEMS.items():
         gymnasium.register(
             env_id,
@@ -28,7 +35,6 @@ def register_envs() -> None:
     gymnasium.register(
         STREAM_ENV, "mec_rllib.envs.stream:StreamEnv", vector_entry_point="mec_rllib.envs.stream:StreamVectorEnv"
     )
-    register_post_import_hook(_register_with_ray, "ray.tune.registry")
 
 
 def _register_with_ray(registry: ModuleType) -> None:
@@ -42,5 +48,7 @@ def _register_with_ray(registry: ModuleType) -> None:
     registry.ray._private.worker._post_init_hooks.append(register)  # each cluster has a registry of its own
 
 
-def _make_env(env_id: str, config: dict[str, Any]) -> gymnasium.Env | gymnasium.vector.VectorEnv:
+def _make_env(env_id: str, config: dict[str, Any]) -> "gymnasium.Env | gymnasium.vector.VectorEnv":
+    import gymnasium
+
     return gymnasium.make_vec(env_id, **config) if "num_envs" in config else gymnasium.make(env_id, **config)

@@ -13,7 +13,7 @@ import numpy as np
 from mec_rllib.compiled import threaded_map
 from mec_rllib.errors import InputError, located, tell_once
 from mec_rllib.graphs.task_graph import TaskGraph
-from mec_rllib.systems import Decision, Problem, Result, Scenario, make_problems, system_of
+from mec_rllib.systems import Decision, Problem, Result, Scenario, System, make_problems, system_of
 from mec_rllib.systems.methods import Method, Request
 from mec_rllib.systems.plans import read_plan
 from mec_rllib.systems.result import Step
@@ -24,6 +24,7 @@ Decide = Callable[[Sequence[Problem], Sequence[int]], list[Decision]]
 PlanFunction = Callable[[TaskGraph, Scenario], Iterable[Step]]
 _GRAPHS_AT_ONCE = 128
 _MOST_TASKS_TO_WARM_UP_ON = 30
+_GENETIC = "genetic"  # every system has it
 _OPTIMISERS = ("exact", "search")  # these take long enough to be worth a thread each
 _FIRST_ROUND_STEPS, _MOST_GROWTH, _MOST_EFFORT = 100_000, 8, 10**15
 _NO_EFFORT = Request(effort=0, budget=0)
@@ -37,6 +38,9 @@ class Solver:
     rehearse: Decide | None = None  # the same code with the least effort, to leave start-up out of the timing
     additions: str | None = None  # a policy's additions to its paper
     dispatcher: Dispatcher | None = None  # how it runs a stream, if it can
+    # For a solver that finds a whole latency-energy front at once: its plans for a problem and a seed.
+    front: Callable[[Problem, int], list[Decision]] | None = None
+    is_users: bool = False  # its first call may compile or import, and only a comparison leaves that out of its time
 
     def run(
         self, stream: Stream, keep_plans: bool = False, progress: Callable[[float], object] = float
@@ -87,7 +91,24 @@ def named_solver(
     """The solver of that name in whichever system a problem is for."""
     request = Request(effort=effort, budget=budget, time_limit_s=time_limit_s)
     decide, rehearse = partial(_decide, name, request, None), partial(_decide, name, _NO_EFFORT, None)
-    return Solver(name, decide, rehearse, dispatcher=Dispatcher(name, effort))
+    front = partial(_genetic_front, request) if name == _GENETIC else None
+    return Solver(name, decide, rehearse, dispatcher=Dispatcher(name, effort), front=front)
+
+
+def solver_names(system: System) -> list[str]:
+    return list(dict.fromkeys([*system.solvers, _GENETIC]))
+
+
+def _genetic_front(request: Request, problem: Problem, seed: int) -> list[Decision]:
+    from mec_rllib.systems.genetic import front_plans
+
+    return front_plans(problem, request._replace(seed=problem_seed(problem, seed)), _first_generation(problem))
+
+
+def _first_generation(problem: Problem) -> list[Decision]:
+    """The system's quick baselines, as a genetic algorithm is usually seeded."""
+    methods = system_of(problem.scenario).solvers
+    return [methods[name](problem, Request()) for name in ("local", "edge", "greedy", "heft") if name in methods]
 
 
 def refined(solver: Solver, effort: int | None = None, time_limit_s: float | None = None) -> Solver:
@@ -111,10 +132,15 @@ def _decide(
 def _decide_one(name: str, problem: Problem, request: Request) -> Decision:
     scenario = problem.scenario
     methods = system_of(scenario).solvers
+    if name == _GENETIC and name not in methods:
+        from mec_rllib.systems.genetic import best_plan
+
+        return best_plan(problem, request, _first_generation(problem))
     if name not in methods:
-        raise InputError(f"{name} does not plan {scenario.system} scenarios; use {', '.join(methods)}")
+        names = ", ".join(solver_names(system_of(scenario)))
+        raise InputError(f"{name} does not plan {scenario.system} scenarios; use {names}")
     if scenario.cost:
-        tell_once(f"Named solvers plan for the built-in cost, and prove nothing; results are under {scenario.cost}.")
+        tell_once(f"Compiled solvers plan for the built-in cost, and prove nothing; results are under {scenario.cost}.")
         problem = problem.under(scenario.changed(cost=None))
     if name == "search" and request.time_limit_s is not None:
         return _searched_for_a_time(methods[name], problem, request, request.time_limit_s)
@@ -151,7 +177,7 @@ def function_solver(name: str, function: Callable) -> Solver:
                 raise InputError("it changes the rates")
         return decision
 
-    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)), dispatcher=dispatcher)
+    return Solver(name, lambda problems, seeds: list(map(decide_one, problems)), dispatcher=dispatcher, is_users=True)
 
 
 def _takes(function: Callable, argument_count: int) -> bool:

@@ -1,47 +1,31 @@
 """The Python functions. Each command is one of these, with printing around it."""
 
-import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Any, Literal, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mec_rllib.api.inputs import read_inputs
-from mec_rllib.api.solver_sources import (
-    SolverLike,
-    SolverOptions,
-    SolversLike,
-    is_policy,
-    is_run,
-    load_groups,
-    load_solver,
-    solver_groups,
-)
+from mec_rllib.api.solver_sources import SolverLike, SolverOptions, is_policy, load_solver
 from mec_rllib.errors import InputError, located
-from mec_rllib.evaluation.comparison import Comparison, compare, run_solvers
 from mec_rllib.evaluation.front import trace_front
-from mec_rllib.evaluation.streams import compare_on_streams, drawn_stream, stream_count
 from mec_rllib.evaluation.table import PlanTable, plan_table
-from mec_rllib.graphs.draft import ReadOptions
 from mec_rllib.graphs.generator import GeneratedGraphs
-from mec_rllib.graphs.load import GraphLike, GraphsLike, load_graph, read_graphs
+from mec_rllib.graphs.load import GraphLike, load_graph
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.graphs.write import write_graph
 from mec_rllib.inputs.files import parse_json, read_bytes
 from mec_rllib.output import new_folder, require_unused
 from mec_rllib.systems import Problem, Result, Scenario, ScenarioLike, load_scenario, make_problems, system_of
 from mec_rllib.systems.plans import PlanLike, read_plan
-from mec_rllib.systems.streams import USUAL_STREAM_SCENARIO, StreamResult, overload_warning
+from mec_rllib.systems.result import Scores
 
-__all__ = ["is_policy", "load_graph", "load_scenario"]
-
-USUAL_DRAWS = 50
+__all__ = ["is_policy", "load_graph", "load_scenario", "load_solver"]
 
 
 def _one_input(
@@ -144,12 +128,24 @@ def rank_order(graph: GraphLike, scenario: ScenarioLike = None) -> list[str]:
     return list(_problem(graph, scenario).ids)
 
 
-def score(graph: GraphLike, scenario: ScenarioLike, offload: ArrayLike, *, seed: int = 0) -> np.ndarray:
-    """The cost of each row of places, such as 0 (local) and 1 (edge), in `rank_order`. The system chooses the rest."""
+@overload
+def score(graph: GraphLike, scenario: ScenarioLike, offload: ArrayLike, *, seed: int = 0) -> np.ndarray: ...
+@overload
+def score(
+    graph: GraphLike, scenario: ScenarioLike, offload: ArrayLike, *, seed: int = 0, parts: Literal[True]
+) -> Scores: ...
+def score(
+    graph: GraphLike, scenario: ScenarioLike, offload: ArrayLike, *, seed: int = 0, parts: bool = False
+) -> np.ndarray | Scores:
+    """The cost of each row of places, such as 0 (local) and 1 (edge), in `rank_order`. The system chooses the rest.
+
+    With `parts`, their latencies, energies and failures too.
+    """
     problem, places = _problem(graph, scenario, seed), np.ascontiguousarray(offload)
     if places.ndim != 2 or places.shape[1] != len(problem) or places.dtype.kind not in "biuf":
         raise InputError(f"expected numbers of shape (plans, {len(problem)}), not {places.dtype} of {places.shape}")
-    return problem.score(places.view(np.int8) if places.dtype in (bool, np.uint8) else places)
+    places = places.view(np.int8) if places.dtype in (bool, np.uint8) else places
+    return problem.scores(places) if parts else problem.score(places)
 
 
 def generate(
@@ -179,90 +175,3 @@ def save_graph(graph: GraphLike, path: str | Path, *, overwrite: bool = False) -
     if not overwrite:
         require_unused(Path(path))
     write_graph(load_graph(graph), Path(path))
-
-
-def stream(
-    graphs: GraphsLike,
-    scenario: ScenarioLike = None,
-    solver: SolverLike = "greedy",
-    *,
-    seed: int = 0,
-    plans: bool = True,
-    reader: ReadOptions | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    progress: Callable[[float], object] = float,
-    **options: Unpack[SolverOptions],
-) -> StreamResult:
-    """Run one stream of applications: the first that `evaluate` draws with this seed. The scenario is by default a
-    run's own, or else campus. Without `plans`, a long stream takes far less memory."""
-    given = scenario if scenario is not None or is_run(solver) else USUAL_STREAM_SCENARIO
-    tasks, loaded = read_inputs(graphs, given, [solver], reader, overrides)
-    workload, chosen = system_of(loaded).workload(tasks, loaded), load_solver(solver, loaded, **_for_streams(options))
-    result = chosen.run(drawn_stream(workload, seed, 0), plans, progress)
-    if result.overloaded:
-        logging.getLogger("mec_rllib").warning("%s", overload_warning(chosen.name, result.overloaded))
-    return result
-
-
-def _for_streams(options: SolverOptions) -> SolverOptions:
-    if options.get("time_limit") is not None or options.get("refine") or options.get("samples", 1) > 1:
-        raise InputError("a stream takes no --time-limit, --refine or --samples; --effort gives search its moves")
-    return options
-
-
-def evaluate(
-    graphs: GraphsLike,
-    scenario: ScenarioLike = None,
-    solvers: SolversLike = (),
-    *,
-    vary: Mapping[str, Sequence[Any]] | None = None,
-    baseline: str | None = None,
-    draws: int | None = None,
-    seed: int = 0,
-    out: str | Path | None = None,
-    reader: ReadOptions | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    progress: Callable[[int], object] = lambda total: None,
-    **options: Unpack[SolverOptions],
-) -> Comparison:
-    """Compare solvers on the same problems or, where the scenario has arrivals, on the same streams.
-
-    `label=runs/seed*`, or a label mapped to a list, pools runs.
-    """
-    if len(vary or {}) > 1:
-        raise InputError("vary one setting at a time")
-    groups = solver_groups(solvers)
-    sources = [source for group in groups.values() for source in group]
-    tasks, loaded = read_inputs(graphs, scenario, sources, reader, overrides, also_set=list(vary or {}))
-    system, scenarios = system_of(loaded), _varied_scenarios(loaded, vary) if vary else [({}, loaded)]
-    has_arrivals = scenarios[0][1].has_arrivals
-    if any(varied.has_arrivals != has_arrivals for _, varied in scenarios):
-        raise InputError("streams and single applications cannot be in one comparison")
-    usual = system.usual_stream_solvers if has_arrivals else system.usual_solvers or list(system.solvers)
-    labelled = load_groups(groups or solver_groups(usual), loaded, _for_streams(options) if has_arrivals else options)
-    comparison, read, runs = Comparison(), {loaded.read_options(reader): tasks}, sum(map(len, labelled.values()))
-    with nullcontext() if out is None else new_folder(Path(out)) as unfinished:
-        for setting, varied in scenarios:
-            if (how := varied.read_options(reader)) not in read:
-                read[how] = read_graphs(graphs, how, varied.file_names())
-            if has_arrivals:
-                workload = system.workload(read[how], varied)
-                count = stream_count(workload, draws)
-                advance = partial(progress, len(scenarios) * count * runs)
-                comparison += compare_on_streams(workload, labelled, count, seed, baseline, advance, **setting)
-            else:
-                problems = make_problems(read[how], varied, seed, draws, USUAL_DRAWS)
-                rows = run_solvers(problems, labelled, seed, partial(progress, len(scenarios) * len(problems) * runs))
-                comparison += compare(rows, baseline, system.has_services, **setting)
-        if unfinished:
-            from mec_rllib.evaluation.export import save_comparison
-
-            save_comparison(comparison, unfinished)
-    return comparison
-
-
-def _varied_scenarios(scenario: Scenario, vary: Mapping[str, Sequence[Any]]) -> list[tuple[dict[str, Any], Scenario]]:
-    """Each distinct value as the scenario understood it, with that scenario."""
-    ((key, values),) = vary.items()
-    scenarios = dict.fromkeys(scenario.changed(**{key: value}) for value in values)
-    return [({key: one.value_of(key)}, one) for one in scenarios]

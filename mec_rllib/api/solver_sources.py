@@ -13,10 +13,9 @@ from mec_rllib.api.stored_plans import stored_plan_solver
 from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.inputs.code import import_object, names_code
 from mec_rllib.inputs.files import packaged
-from mec_rllib.policies.card import DISPATCH, PRETRAINED, policy_folder, pretrained_folder, read_card
-from mec_rllib.solvers import PlanFunction, Solver, function_solver, named_solver, refined
+from mec_rllib.policies.card import PRETRAINED, policy_folder, read_card
+from mec_rllib.solvers import PlanFunction, Solver, function_solver, named_solver, refined, solver_names
 from mec_rllib.systems import (
-    SCENARIO_FOR_DEPENDENCY_DATA,
     SYSTEMS,
     Decision,
     Problem,
@@ -60,7 +59,7 @@ def _plain_solver(source: SolverLike, scenario: Scenario | None, options: Solver
         return source
     if callable(source):
         return function_solver(getattr(source, "__name__", "function"), source)
-    name, own_names = str(source), list(system_of(scenario).solvers) if scenario else []
+    name, own_names = str(source), solver_names(system_of(scenario)) if scenario else []
     if name in own_names or (not is_policy(source) and name in _built_in_names()):
         return named_solver(name, options.get("effort"), options.get("budget"), options.get("time_limit"))
     if _is_stored_plan(name):
@@ -75,36 +74,23 @@ def _plain_solver(source: SolverLike, scenario: Scenario | None, options: Solver
 
 
 def _policy_solver(name: str, scenario: Scenario | None, options: SolverOptions) -> Solver:
-    if name == PRETRAINED and scenario is None:
-        return _pretrained_for_any_system(options)
-    source, samples = (
-        pretrained_folder(scenario.system) if scenario and name == PRETRAINED else name,
-        options.get("samples", 1),
-    )
-    card = read_card(folder := policy_folder(source))
-    if card.network.get("kind") == DISPATCH:
-        from mec_rllib.policies.dispatch.solver import dispatch_solver, flat_weights
-        from mec_rllib.policies.weights import read_weights
+    from mec_rllib.policies.solver import pretrained_solver, stored_solver
 
-        weights = read_weights(folder)
-        with located(folder):
-            return dispatch_solver(flat_weights(weights, card.network.get("units")), name, samples)
-    from mec_rllib.policies.policy import shared_policy
+    samples = options.get("samples", 1)
+    if name != PRETRAINED:
+        return stored_solver(name, name, samples, options.get("network_kind", ()))
+    if scenario:
+        return pretrained_solver(scenario.system, name, samples)
 
-    return shared_policy(source, options.get("network_kind", ())).solver(name, samples)
-
-
-def _pretrained_for_any_system(options: SolverOptions) -> Solver:
     def decide(problems: Sequence[Problem], seeds: Sequence[int]) -> list[Decision]:
-        return _policy_solver(PRETRAINED, problems[0].scenario, options).decide(problems, seeds)
+        return pretrained_solver(problems[0].scenario.system, name, samples).decide(problems, seeds)
 
-    on_networks = _policy_solver(PRETRAINED, load_scenario(SCENARIO_FOR_DEPENDENCY_DATA), options)
-    return replace(on_networks, decide=decide, rehearse=decide)
+    return replace(pretrained_solver("network", name, samples), decide=decide, rehearse=decide)
 
 
 @cache
 def _built_in_names() -> list[str]:
-    return list(dict.fromkeys(name for system in SYSTEMS for name in system_named(system).solvers))
+    return list(dict.fromkeys(name for system in SYSTEMS for name in solver_names(system_named(system))))
 
 
 def _is_stored_plan(name: str) -> bool:

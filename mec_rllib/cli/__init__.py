@@ -57,11 +57,28 @@ class _Notices(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)  # looked up now, since a progress bar replaces it
 
 
+class _Compiling(logging.Handler):
+    """On a terminal, says what the wait is for."""
+
+    has_begun = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not sys.stderr.isatty():
+            return
+        if not self.has_begun:
+            print("Compiling what this command needs. It is done once, and takes up to a minute.", file=sys.stderr)
+        self.has_begun = True
+        print(f"  {record.getMessage()}", file=sys.stderr)
+
+
 def main() -> None:
+    compiling = logging.getLogger("mec_rllib.compiled")
+    compiling.handlers, compiling.propagate = [_Compiling()], False
     logger = logging.getLogger("mec_rllib")
     logger.handlers, logger.propagate = [_Notices()], False
     logger.setLevel(logging.INFO)
     tell_once.cache_clear()
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
     atexit.register(gc.freeze)  # the last collection of Numba's objects would be a fifth of a short command
     sys.path.append(str(Path.cwd()))  # for `module:function`; last, so that it shadows nothing
     warnings.filterwarnings("ignore", module="ray|gymnasium")

@@ -44,7 +44,7 @@ Device = Annotated[str | None, Option(help="auto (a GPU if there is one), cpu or
 
 def reader(
     format: Annotated[
-        str | None, Option(help="node-link, wfformat, dagbench, dot, dax, graphml, stg, csv or onnx.")
+        str | None, Option(help="node-link, wfformat, dagbench, dot, dax, graphml, stg, csv, onnx or alibaba.")
     ] = None,
     work_attribute: Annotated[str | None, Option(help="The task attribute that holds its work.")] = None,
     work_unit: Annotated[str | None, Option(help="Its unit, where the format has none: s, ms, Mcycles, ...")] = None,
@@ -75,7 +75,14 @@ def _seconds(text: str) -> float:
         raise BadParameter(str(error)) from None
 
 
-Effort = Annotated[int | None, Option(parser=_large_count, metavar="MOVES", help="For search, on each application.")]
+Effort = Annotated[
+    int | None,
+    Option(
+        parser=_large_count,
+        metavar="MOVES",
+        help="For each application: search's moves, or the plans that genetic scores.",
+    ),
+]
 
 
 def solving(
@@ -142,10 +149,13 @@ def read_input(
     graph: str, scenario: str | None, overrides: dict[str, Any], reader: dict[str, Any], seed: int
 ) -> tuple[TaskGraph, "Scenario"]:
     from mec_rllib.api.inputs import read_inputs
+    from mec_rllib.graphs.jobs import holds_jobs
 
     if Path(graph).is_dir():
         raise InputError(f"{graph}: expected one graph, not a folder")
-    (tasks,), loaded = read_inputs(graph, scenario, (), read_options(reader, seed), overrides)
+    if holds_jobs(how := read_options(reader, seed)):
+        raise InputError(f"{graph}: expected one graph; write a trace's jobs to a folder with `convert FILE FOLDER`")
+    (tasks,), loaded = read_inputs(graph, scenario, (), how, overrides)
     return tasks, loaded
 
 

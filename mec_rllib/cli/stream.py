@@ -31,11 +31,11 @@ def stream(
     reader: Any = None,
 ) -> None:
     """Serve applications as they arrive at many devices. Each is one of the graphs."""
-    from mec_rllib import api
+    from mec_rllib.api import comparing
 
     overrides, pictures = options.overrides_from(assignments, rates), options.picture_paths(plot, 1, force)
     with progress_bar("streaming", 100) as update:
-        result = api.stream(
+        result = comparing.stream(
             graphs,
             scenario,
             solver,
@@ -70,7 +70,7 @@ def _describe(result: "StreamResult") -> None:
     say(f"On {scenario.name}: {applications}, with {result.task_count:,} tasks in all.")
     say(f"Mean cost {result.cost:.5g}, latency {result.latency_s:.5g} s, energy {result.energy_j:.5g} J.")
     say(f"95% were done within {result.latency_p95_s:.4g} s, and 99% within {result.latency_p99_s:.4g} s.")
-    if getattr(scenario, "deadline_s", None) is not None:
+    if scenario.deadline is not None:
         say(f"{result.missed.sum():,} missed the deadline ({result.failures:.2%}).")
     when = "each application early, as it arrived" if result.early else "each task late, once its parents had finished"
     say(f"{result.solver} placed {when}, in {1e6 * result.decision_s:.3g} µs a task.")

@@ -8,14 +8,20 @@ from typing import Any
 import numpy as np
 
 from mec_rllib.errors import unknown
-from mec_rllib.evaluation.intervals import relative_difference
-from mec_rllib.output import cell_text
+from mec_rllib.evaluation.intervals import band, relative_difference
+from mec_rllib.output import cell_text, columns_of
 from mec_rllib.solvers import Solver
 from mec_rllib.systems import Problem, Result
 from mec_rllib.systems.result import PROOFS
 
 MEASURES = ("cost", "latency_s", "energy_j", "failures", "solve_s")
 BEST_FOUND, BEST_SOLVER = "the best plan found", "each stream's best solver"
+_RANKED_COLUMNS = {
+    **{key: key for key in ("cost", "latency_s", "latency_p95_s", "latency_p99_s", "energy_j", "failures", "missed")},
+    "ms": "solve_s",
+    "µs a task": "decision_s",
+}
+FOLDER = "folder"  # the key of a row's folder, where several are compared
 Row = dict[str, Any]
 
 
@@ -36,10 +42,29 @@ class Comparison:
             other, rows=self.rows + other.rows, summary=self.summary + other.summary, varied=self.varied or other.varied
         )
 
+    @property
+    def setting_keys(self) -> list[str]:
+        """What tells one solver's rows apart."""
+        return [key for key in dict.fromkeys([FOLDER, self.varied]) if key and key in self.summary[0]]
+
+    def best_rows(self, column: str) -> set[int]:
+        """Those of the table that are least in that column, at each setting. None if less is not better there."""
+        key = _RANKED_COLUMNS.get(column)
+        groups: dict[str, list[int]] = {}
+        for at, row in enumerate(self.summary):
+            if key in row:
+                groups.setdefault(repr([row[one] for one in self.setting_keys]), []).append(at)
+        best = set()
+        for group in groups.values():
+            values = {at: self.summary[at][str(key)] for at in group}
+            if len(set(values.values())) > 1:
+                best |= {at for at in group if values[at] <= min(values.values()) + 1e-12 * abs(values[at])}
+        return best
+
     def table(self) -> list[dict[str, str]]:
         """The summary as text, for people."""
         return [
-            ({self.varied: cell_text(row[self.varied])} if self.varied else {})
+            {key: cell_text(row[key]) for key in self.setting_keys}
             | {"solver": cell_text(row["solver"]) + (f" ({row['runs']} runs)" if row["runs"] > 1 else "")}
             | self.cells(row)
             for row in self.summary
@@ -49,6 +74,7 @@ class Comparison:
         one_reference = len({row["gap_from"] for row in self.summary}) == 1
         return (
             {key: cell_text(row[key]) for key in ("cost", "latency_s", "energy_j", "failures")}
+            | missed_cell(row)
             | {"gap": percent(row["gap"], row["gap_interval"])}
             | ({} if one_reference else {"gap from": row["gap_from"]})
             | ({"gain ratio": f"{row['gain_ratio']:.4f}"} if "gain_ratio" in row else {})
@@ -58,18 +84,22 @@ class Comparison:
 
     def caption(self) -> str:
         references = " or ".join(dict.fromkeys(row["gap_from"] for row in self.summary))
-        count = self.summary[0]["problems"]
+        count = " or ".join(dict.fromkeys(str(row["problems"]) for row in self.summary))
         where = f" on {self.rows[0]['scenario']}" if self.rows and "scenario" in self.rows[0] else ""
         return (
-            f"Means over {count} {'problem' if count == 1 else 'problems'}{where}. Gaps are from {references}. "
+            f"Means over {count} {'problem' if count == '1' else 'problems'}{where}. Gaps are from {references}. "
             "Brackets are paired 95% bootstrap intervals."
         )
 
     def __str__(self) -> str:
         table = self.table()
-        lines = [list(table[0]), *(list(row.values()) for row in table)]
+        lines = [columns := columns_of(table), *([row.get(column, "") for column in columns] for row in table)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join([*("  ".join(map(str.ljust, line, widths)) for line in lines), self.caption()])
+
+
+def missed_cell(row: Row) -> dict[str, str]:
+    return {"missed": f"{row['missed']:.1%}"} if "missed" in row else {}
 
 
 def percent(share: float | None, interval: Sequence[float] | None = None) -> str:
@@ -91,6 +121,8 @@ def run_solvers(
     for label, runs in solvers.items():
         for solver in runs:
             draws: Counter[int] = Counter()
+            if solver.is_users:
+                next(solver.solve(problems[:1], seed))
             for result in solver.solve(problems, seed):
                 graph = result.problem.graph
                 names = {"graph": graph.name, "draw": draws[id(graph)], "solver": label, "run": solver.name}
@@ -102,6 +134,8 @@ def run_solvers(
 
 def _measures(result: Result) -> Row:
     row = {key: getattr(result, key) for key in (*MEASURES, "proven")} | {"scenario": result.problem.scenario.name}
+    if result.missed is not None:
+        row["missed"] = int(result.missed)
     if result.problem.reading is not None:
         row["reading"] = result.problem.reading
     return row
@@ -122,8 +156,8 @@ def compare(
     intervals: bool = True,
     **setting: Any,
 ) -> Comparison:
-    """Summarise `run_solvers`' rows. `setting` is the varied key and its value, if any."""
-    values = {key: by_solver(rows, key) for key in MEASURES}
+    """Summarise `run_solvers`' rows. `setting` is the varied key and its value, and the folder, if any."""
+    values = {key: by_solver(rows, key) for key in (*MEASURES, "missed") if all(key in row for row in rows)}
     costs = values["cost"]
     baseline = baseline or ("heft" if "heft" in costs else next(iter(costs)))
     if baseline not in costs:
@@ -131,6 +165,7 @@ def compare(
     reference, gap_from = _reference(rows, costs, values["failures"])
     additions = {row["solver"]: row["additions"] for row in rows if "additions" in row}
     groupings = _groupings(rows[: len(reference)])
+    banded = [key for key in values if key not in ("failures", "solve_s")] if setting and intervals else []
     summary = []
     for label, cost in costs.items():
         gap, gap_interval = relative_difference(cost, reference[None], intervals, groupings)
@@ -140,7 +175,8 @@ def compare(
         summary.append(
             setting
             | {"solver": label, "runs": len(cost), "problems": len(reference)}
-            | {key: float(values[key][label].mean()) for key in MEASURES}
+            | {key: float(values[key][label].mean()) for key in values}
+            | {f"{key}_interval": band(values[key][label], groupings) for key in banded}
             | {"gap": gap, "gap_interval": gap_interval, "gap_from": gap_from}
             | (
                 {"gain_ratio": float(np.divide(reference, cost, out=np.ones_like(cost), where=cost > 0).mean())}

@@ -1,15 +1,17 @@
 """A comparison as files: CSV, a LaTeX table and figures."""
 
-from collections.abc import Mapping, Sequence
+import re
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from mec_rllib.evaluation.comparison import Comparison, Row
-from mec_rllib.evaluation.figures import figure, plot_comparison
-from mec_rllib.evaluation.stream_figures import plot_latencies, plot_load
-from mec_rllib.evaluation.streams import StreamComparison
-from mec_rllib.output import cell_text, columns_of, write_csv, write_file
+from mec_rllib.evaluation.comparison_figures import save_figures
+from mec_rllib.evaluation.wording import heading, quantity_of
+from mec_rllib.output import cell_text, columns_of, printable, write_csv, write_file
 
+_MOST_IN_A_COLUMN, _HEADING_WIDTH = 5, 14
+_MINUS = re.compile(r"(?<![\w.])-(?=\d)")
 _LATEX_ESCAPES = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "φ": r"$\phi$", "µ": r"$\mu$", "→": r"$\to$", "α": r"$\alpha$"}
@@ -22,22 +24,42 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def write_latex(path: Path, rows: Sequence[Mapping[str, object]], caption: str) -> None:
+def write_latex(
+    path: Path,
+    rows: Sequence[Mapping[str, object]],
+    caption: str,
+    best_rows: Callable[[str], set[int]] = lambda _: set(),
+) -> None:
+    """`best_rows` says which of a column's cells are bold."""
     columns = columns_of(rows)
-    cells: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
-    head, *body = (" & ".join(cell_text(cell).translate(_LATEX_ESCAPES) for cell in line) + r" \\" for line in cells)
+    bold = {column: best_rows(column) for column in columns}
+    body = [[_cell(row.get(column), at in bold[column]) for column in columns] for at, row in enumerate(rows)]
+    is_text = [any(cell[:1].isalpha() for cell in cells) for cells in zip(*body, strict=True)]
+    kind = "table*" if len(columns) > _MOST_IN_A_COLUMN else "table"
     lines = [
-        r"\begin{table}\centering",
+        rf"\begin{{{kind}}}\centering\footnotesize\setlength{{\tabcolsep}}{{4pt}}",
         rf"\caption{{{caption.translate(_LATEX_ESCAPES)}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}\hline",
-        head + r" \hline",
-        *body,
+        rf"\begin{{tabular}}{{{''.join('l' if text else 'r' for text in is_text)}}}\hline",
+        " & ".join(map(_heading, columns, is_text)) + r" \\ \hline",
+        *(" & ".join(cells) + r" \\" for cells in body),
         r"\hline",
         r"\end{tabular}",
-        r"\end{table}",
+        rf"\end{{{kind}}}",
         "",
     ]
     write_file(path, "\n".join(lines))
+
+
+def _cell(value: object, is_bold: bool) -> str:
+    text = _MINUS.sub("$-$", cell_text(value).translate(_LATEX_ESCAPES))
+    return rf"\textbf{{{text}}}" if is_bold else text
+
+
+def _heading(column: str, is_text: bool) -> str:
+    """A long one takes several lines, or its column would be far wider than its numbers."""
+    wrapped = textwrap.wrap(printable(heading(column)), _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = [line.translate(_LATEX_ESCAPES) for line in wrapped]
+    return "".join(lines) if len(lines) < 2 else rf"\shortstack[{'l' if is_text else 'r'}]{{" + r"\\".join(lines) + "}"
 
 
 def with_split_intervals(row: Row) -> Row:
@@ -57,11 +79,21 @@ def with_split_intervals(row: Row) -> Row:
 def save_comparison(comparison: Comparison, folder: Path) -> None:
     write_csv(folder / "results.csv", list(map(with_split_intervals, comparison.rows)))
     write_csv(folder / "summary.csv", list(map(with_split_intervals, comparison.summary)))
-    write_latex(folder / "table.tex", comparison.table(), comparison.caption())
-    with figure(folder / "comparison.png", folder / "comparison.pdf", size=(11, 4)) as canvas:
-        plot_comparison(canvas, comparison)
-    if isinstance(comparison, StreamComparison) and not comparison.varied:
-        with figure(folder / "latency.png", folder / "latency.pdf") as canvas:
-            plot_latencies(canvas.subplots(), comparison.quantiles_s, comparison.deadline_s)
-        with figure(folder / "load.png", folder / "load.pdf") as canvas:
-            plot_load(canvas.subplots(), comparison.loads)
+    write_latex(folder / "table.tex", _for_print(comparison), comparison.caption(), comparison.best_rows)
+    save_figures(comparison, folder)
+
+
+def _for_print(comparison: Comparison) -> list[dict[str, str]]:
+    """The varied setting is in a unit that suits it."""
+    table, key = (
+        [{name: row[name] for name in row if name != "busiest"} for row in comparison.table()],
+        comparison.varied,
+    )
+    values = [row[key] for row in comparison.summary] if key else []
+    if not key or not all(type(value) in (int, float) for value in values):
+        return table
+    title, scale = quantity_of(key, values)
+    return [
+        {title if name == key else name: f"{value * scale:.6g}" if name == key else cell for name, cell in row.items()}
+        for row, value in zip(table, values, strict=True)
+    ]

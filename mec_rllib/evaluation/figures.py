@@ -9,16 +9,32 @@ from typing import Any, cast
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator, LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
-from mec_rllib.evaluation.comparison import Comparison, Row
+from mec_rllib.evaluation.comparison import Row
 from mec_rllib.evaluation.front import undominated
+from mec_rllib.evaluation.wording import quantity_of
 from mec_rllib.output import printable, replacing
 
 BLUE, ORANGE = "#0072b2", "#e69f00"
-AXIS_LABELS = {"cost": "cost", "latency_s": "latency (s)", "energy_j": "energy (J)"}
+COLUMN_IN = 3.5  # a two-column paper's
+# Okabe and Ito's colours. Each series differs in its marker and its dashes too, so that it survives grey print.
+_COLOURS = (BLUE, "#d55e00", "#009e73", "black", "#cc79a7", ORANGE, "#56b4e9", "#777777")
+_MARKERS = "os^vDx+P*"
+_DASHES = (
+    "solid",
+    (0, (5, 2)),
+    (0, (1, 1.2)),
+    (0, (6, 1.5, 1, 1.5)),
+    (0, (2.5, 1.2)),
+    (0, (9, 2)),
+    (0, (4, 1, 1, 1, 1, 1)),
+)
+_MOST_MARKS = 12  # on one line
 _LOGARITHMIC_TICKS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5)
 _NAME_RISES_PT = (4, -9, 13, -18, 22, -27)
 _STYLE: Any = {
@@ -31,13 +47,15 @@ _STYLE: Any = {
     "font.size": 9,
     "legend.frameon": False,
     "savefig.dpi": 130,
+    "pdf.fonttype": 42,  # TrueType: publishers refuse Matplotlib's usual Type 3
 }
+_FOR_PRINT = {"font.size": 8, "legend.fontsize": 7.5, "legend.handlelength": 3, "savefig.dpi": 200}
 
 
 @contextmanager
-def figure(*paths: Path, size: tuple[float, float] = (7, 4)) -> Iterator[Figure]:
+def figure(*paths: Path, size: tuple[float, float] = (7, 4), for_print: bool = False) -> Iterator[Figure]:
     """A figure that is saved under each of `paths` when the block ends."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(_STYLE | (_FOR_PRINT if for_print else {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         canvas = Figure(figsize=size, layout="constrained")
         yield canvas
@@ -51,22 +69,70 @@ def label(text: object, most: int = 40) -> str:
     return shown if len(shown) <= most else "…" + shown[1 - most :]
 
 
+def draw_series(ax: Axes, index: int, name: object, xs: Any, ys: Any, marked: bool = False) -> Line2D:
+    """Markers are hollow, so that one does not hide another. Unless `marked`, a long line has only a few, staggered."""
+    every = 1 if marked else len(xs) // _MOST_MARKS + 1
+    (line,) = ax.plot(
+        xs,
+        ys,
+        color=_COLOURS[index % len(_COLOURS)],
+        linestyle=_DASHES[index % len(_DASHES)],
+        linewidth=1.1,
+        marker=_MARKERS[index % len(_MARKERS)],
+        markersize=5,
+        markerfacecolor="none",
+        markeredgewidth=0.9,
+        markevery=(index * 2 % every, every),
+        gid=label(name),  # a label that starts with an underscore would be left out of legends
+    )
+    return line
+
+
+def set_quantity(axis: Axis, key: str, values: Sequence[Any]) -> None:
+    """Title the axis in words, and give its numbers in a unit that suits them."""
+    quantity = quantity_of(key, values)
+    axis.set_label_text(label(quantity.title, 60))
+    if all(isinstance(value, int | float) for value in values):
+        axis.set_major_formatter(lambda value, _: f"{value * quantity.scale:.6g}")
+
+
+def log_axis(ax: Axes, which: str) -> None:
+    """With plain numbers at 1, 2 and 5. Call it before `set_quantity`."""
+    ax.set(**{f"{which}scale": "log"})
+    axis, (low, high) = getattr(ax, f"{which}axis"), getattr(ax.dataLim, f"interval{which}")
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axis.set_minor_formatter(NullFormatter())
+
+
 def plot_lines(
-    ax: Axes, rows: Sequence[Row], x: str, y: str, series: str = "solver", legend: bool = True, **style: Any
+    ax: Axes, rows: Sequence[Row], x: str, y: str, series: str = "solver", legend: bool = True, marked: bool = False
 ) -> None:
-    """One line for each value of `series`, with a band where the rows hold `y_interval`."""
-    names = list(dict.fromkeys(row[series] for row in rows))
-    lines = []
-    for name in names:
-        points = [row for row in rows if row[series] == name and row.get(y) is not None]
-        xs = [row[x] for row in points]
-        lines += ax.plot(xs, [row[y] for row in points], **style)
+    """One line for each value of `series`, with a band where the rows hold `y_interval`.
+
+    `marked` is for a setting's few values. An axis whose values span a wide range is then logarithmic.
+    """
+    names, lines = list(dict.fromkeys(row[series] for row in rows)), []
+    drawn = [row for row in rows if row.get(y) is not None]
+    xs, ys = [row[x] for row in drawn], [row[y] for row in drawn]
+    is_numeric = all(isinstance(value, int | float) for value in xs)
+    for index, name in enumerate(names):
+        points = sorted((row for row in drawn if row[series] == name), key=lambda row: row[x] if is_numeric else 0)
+        own_xs = [row[x] for row in points]
+        lines.append(draw_series(ax, index, name, own_xs, [row[y] for row in points], marked))
         if points and all(row.get(f"{y}_interval") for row in points):
             lows, highs = zip(*(row[f"{y}_interval"] for row in points), strict=True)
-            ax.fill_between(xs, lows, highs, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
-    ax.set(xlabel=label(x), ylabel=AXIS_LABELS.get(y, y.replace("_", " ")))
+            ax.fill_between(own_xs, lows, highs, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
+    if marked and is_numeric and xs:
+        if 0 < 8 * min(xs) <= max(xs) and np.median(sorted(set(xs))) < 0.45 * max(xs):
+            log_axis(ax, "x")
+        if len(set(xs)) <= _MOST_MARKS - 4:
+            ax.set_xticks(sorted(set(xs)))
+        if y not in ("gap", "missed") and 0 < 6 * min(ys) < max(ys):
+            log_axis(ax, "y")
+    set_quantity(ax.xaxis, x, xs)
+    set_quantity(ax.yaxis, y, ys)
     if legend:
-        ax.legend(lines, map(label, names), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+        ax.legend(lines, map(label, names), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1), handlelength=3)
 
 
 def percent_axis(ax: Axes) -> None:
@@ -87,7 +153,7 @@ def plot_gaps(ax: Axes, summary: Sequence[Row]) -> None:
     ax.invert_yaxis()
     ax.use_sticky_edges = False
     ax.margins(x=0.12)
-    ax.set_xlabel(f"% above {summary[0]['gap_from']}")
+    ax.set_xlabel(f"% above {summary[0]['gap_from']}", loc="right")
 
 
 def plot_front(ax: Axes, points: Sequence[tuple[float, float]], names: Sequence[str]) -> None:
@@ -95,7 +161,8 @@ def plot_front(ax: Axes, points: Sequence[tuple[float, float]], names: Sequence[
     ax.plot(*zip(*(points[at] for at in undominated(points)), strict=True), color=ORANGE)
     ax.plot(*zip(*points, strict=True), "o", color=BLUE)
     ax.margins(0.1)
-    ax.set(xlabel=AXIS_LABELS["latency_s"], ylabel=AXIS_LABELS["energy_j"])
+    set_quantity(ax.xaxis, "latency_s", [latency_s for latency_s, _ in points])
+    set_quantity(ax.yaxis, "energy_j", [energy_j for _, energy_j in points])
     _name_points(ax, points, names)
 
 
@@ -114,23 +181,6 @@ def _name_points(ax: Axes, points: Sequence[tuple[float, float]], names: Sequenc
                 taken.append(box)
                 break
             text.remove()
-
-
-def plot_comparison(canvas: Figure, comparison: Comparison) -> None:
-    summary = comparison.summary
-    if comparison.varied:
-        for ax, measure in zip(canvas.subplots(1, 3), AXIS_LABELS, strict=True):
-            numeric = all(isinstance(row[comparison.varied], int | float) for row in summary)
-            rows = summary if numeric else [row | {comparison.varied: label(row[comparison.varied])} for row in summary]
-            plot_lines(ax, rows, comparison.varied, measure, legend=measure == "energy_j", marker="o")
-        return
-    gaps, trade_off = canvas.subplots(1, 2)
-    plot_gaps(gaps, summary)
-    plot_front(
-        trade_off,
-        [(row["latency_s"], row["energy_j"]) for row in summary],
-        [row["solver"] for row in summary],
-    )
 
 
 def plot_learning(canvas: Figure, rows: Sequence[Mapping[str, Any]]) -> None:

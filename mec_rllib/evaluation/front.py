@@ -13,9 +13,12 @@ _MOST_SOLVES = 33
 def trace_front(graph: TaskGraph, scenario: Scenario, solver: Solver, seed: int = 0) -> list[Result]:
     """Plans from the fastest to the most frugal. Each is scored under the weight that found it.
 
-    It starts with latency alone and energy alone. Between two known plans it then solves with the weight at which they
-    cost the same, which needs no guess of how seconds compare with joules.
+    Unless the solver finds a front itself, it starts with latency alone and energy alone. Between two known plans it
+    then solves with the weight at which they cost the same, which needs no guess of how seconds compare with joules.
     """
+    if solver.front:
+        problem = make_problems([graph], scenario, seed, 1)[0]
+        return _front_of([problem.simulate(decision, solver.name) for decision in solver.front(problem, seed)])
     found: list[Result] = []
     tried: list[float] = []
     energy_weights = [0.0, 1.0]

@@ -42,7 +42,13 @@ def _weights(rng: np.random.Generator, count: int, resamples: int) -> np.ndarray
     return rng.multinomial(count, np.full(count, 1 / count), resamples) / count
 
 
+def band(values: np.ndarray, groupings: Sequence[np.ndarray] | None = None) -> Interval | None:
+    """The 95% interval of the mean of (runs, problems)."""
+    size = float(np.abs(values).mean()) or 1.0
+    interval = relative_difference(values, np.full((1, values.shape[1]), size), True, groupings)[1]
+    return interval and (size * (interval[0] + 1), size * (interval[1] + 1))
+
+
 def mean_interval(values: np.ndarray) -> Interval | None:
     """Of the mean of (runs, problems), over the runs alone: how much the seed matters."""
-    interval = relative_difference(values.mean(1, keepdims=True), np.ones((1, 1)))[1]
-    return interval and (interval[0] + 1, interval[1] + 1)
+    return band(values.mean(1, keepdims=True))

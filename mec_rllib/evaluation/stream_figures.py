@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from mec_rllib.evaluation.figures import BLUE, figure, label
+from mec_rllib.evaluation.figures import BLUE, draw_series, figure, label, log_axis, set_quantity
 from mec_rllib.evaluation.streams import SHARES, in_progress
 from mec_rllib.systems.streams import StreamResult
 
@@ -15,36 +15,31 @@ _MOST_BARS = 12
 
 def plot_latencies(ax: Axes, quantiles_s: Mapping[str, np.ndarray], deadline_s: float | None) -> None:
     """Each solver's latencies at `SHARES`."""
-    for name, times_s in quantiles_s.items():
-        ax.plot(times_s, 100 * SHARES, label=label(name))
+    for index, (name, times_s) in enumerate(quantiles_s.items()):
+        draw_series(ax, index, name, times_s, 100 * SHARES)
     if deadline_s is not None:
         ax.axvline(deadline_s, color="black", linewidth=0.8)
         ax.annotate(" deadline", (deadline_s, 2), size=8)
-    if ax.dataLim.x0 > 0 and ax.dataLim.x1 > 20 * ax.dataLim.x0:
-        ax.set_xscale("log")
-    ax.set(xlabel="latency (s)", ylabel="applications done by then (%)", ylim=(0, 101))
-    if len(quantiles_s) > 1:
-        ax.legend()
+    if 0 < 10 * ax.dataLim.x0 < ax.dataLim.x1:
+        log_axis(ax, "x")
+    set_quantity(ax.xaxis, "latency_s", [float(ax.dataLim.x1)])
+    ax.set(ylabel="applications done by then (%)", ylim=(0, 102))
 
 
 def plot_load(ax: Axes, loads: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> None:
-    for name, (times_s, counts) in loads.items():
-        ax.plot(times_s, counts, label=label(name), linewidth=1)
+    for index, (name, (times_s, counts)) in enumerate(loads.items()):
+        draw_series(ax, index, name, times_s, counts)
     ax.set(xlabel="time (s)", ylabel="applications in progress")
     if ax.dataLim.y1 > 20 * min(counts.max() for _, counts in loads.values()):
         ax.set_yscale("symlog", linthresh=1)
     ax.set_ylim(bottom=0)
-    if len(loads) > 1:
-        ax.legend()
 
 
 def save_stream(result: StreamResult, path: Path) -> None:
     name, scenario = result.solver or "", result.stream.scenario
     with figure(path, size=(12, 3.6)) as canvas:
         latencies, load, resources = canvas.subplots(1, 3)
-        plot_latencies(
-            latencies, {name: np.quantile(result.latencies_s, SHARES)}, getattr(scenario, "deadline_s", None)
-        )
+        plot_latencies(latencies, {name: np.quantile(result.latencies_s, SHARES)}, scenario.deadline)
         plot_load(load, {name: in_progress(result)})
         busiest = sorted(result.utilisation.items(), key=lambda item: -item[1])[:_MOST_BARS]
         resources.barh(range(len(busiest)), [100 * share for _, share in busiest], color=BLUE)

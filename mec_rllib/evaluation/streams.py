@@ -10,7 +10,7 @@ import numpy as np
 
 from mec_rllib.compiled import core_count, threaded_map
 from mec_rllib.errors import InputError, unknown
-from mec_rllib.evaluation.comparison import Comparison, Row, compare, percent
+from mec_rllib.evaluation.comparison import Comparison, Row, compare, missed_cell, percent
 from mec_rllib.output import cell_text
 from mec_rllib.solvers import Solver
 from mec_rllib.systems import MAX_DRAWS
@@ -19,7 +19,7 @@ from mec_rllib.systems.streams import Stream, StreamResult, Workload, overload_w
 USUAL_STREAMS = 10
 SHARES = np.concatenate([np.linspace(0, 0.99, 100), [0.995, 0.999, 1]])  # of the applications, for a distribution
 _MEANS = ("latency_p95_s", "latency_p99_s", "decision_s")  # besides those of every comparison
-_STRETCHES, _MOST_LATENCIES_KEPT = 200, 10_000
+_STRETCHES, _MOST_LATENCIES_KEPT = 60, 10_000
 
 
 @dataclass
@@ -35,7 +35,7 @@ class StreamComparison(Comparison):
         return (
             {"places": "early" if row["early"] else "late"}
             | {key: cell_text(row[key]) for key in ("cost", "latency_s", "latency_p95_s", "latency_p99_s", "energy_j")}
-            | ({"missed": f"{row['failures']:.2%}"} if self.deadline_s is not None else {})
+            | missed_cell(row)
             | {f"vs {cell_text(row['baseline'])}": percent(row["difference"], row["difference_interval"])}
             | {
                 "busiest": f"{cell_text(busiest.partition(': ')[0])} {share:.0%}"
@@ -88,12 +88,12 @@ def compare_on_streams(
         ]
         for label, solver in ((label, solver) for label, runs in solvers.items() for solver in runs):
             measure = partial(_measured, label, solver, advance)
-            is_users = callable(solver.require_dispatcher().source)  # it may keep state, and holds the GIL anyway
-            own = list(map(measure, streams)) if is_users else threaded_map(measure, streams)
+            # A user's function may keep state, and holds the GIL anyway.
+            own = list(map(measure, streams)) if solver.is_users else threaded_map(measure, streams)
             measured.setdefault((label, solver.name), []).extend(own)
     plain = compare([one.row for own in measured.values() for one in own], baseline, **setting)
     comparison = StreamComparison(plain.rows, plain.summary, plain.varied)
-    comparison.deadline_s = getattr(streams[0][1].scenario, "deadline_s", None)
+    comparison.deadline_s = streams[0][1].scenario.deadline
     for summary in comparison.summary:
         own = [one for (label, _), runs in measured.items() if label == summary["solver"] for one in runs]
         summary |= _stream_means([one.row for one in own])
@@ -110,6 +110,8 @@ def _measured(label: str, solver: Solver, advance: Callable[[], object], drawn: 
     result = solver.run(stream)
     row = {"draw": draw, **result.summary(), "solver": label, "run": solver.name}
     row["solve_s"] = result.decision_s * result.task_count / len(result.times_s)  # for each application
+    if stream.scenario.deadline is not None:
+        row["missed"] = result.failures
     advance()
     latencies_s = result.latencies_s[:: len(result.times_s) // _MOST_LATENCIES_KEPT + 1].copy()
     return _Measured(row, latencies_s, in_progress(result) if draw == 0 else None)

@@ -55,7 +55,7 @@ def _alpha(report: Report, rows: list[Row], cases: Cases) -> None:
         "alpha", title, comparison.caption(), comparison.summary, comparison.table(), (9, 3.4)
     ) as canvas:
         for ax, measure in zip(canvas.subplots(1, 2), ("latency_s", "energy_j"), strict=True):
-            plot_lines(ax, comparison.summary, "alpha", measure, legend=measure == "energy_j", marker="o")
+            plot_lines(ax, comparison.summary, "alpha", measure, legend=measure == "energy_j", marked=True)
     for learner in LEARNERS:
         own = where(comparison.summary, solver=learner)
         traded = all(a["latency_s"] > b["latency_s"] and a["energy_j"] < b["energy_j"] for a, b in pairwise(own))
@@ -145,7 +145,7 @@ def _rivals(report: Report, rows: list[Row], cases: dict[str, Cases], key: str, 
                 plot_gaps(ax, where(comparison.summary, **{key: value}))
                 ax.set_title(f"{key}: {value}")
         else:
-            plot_lines(canvas.subplots(), comparison.summary, key, "cost", marker="o")
+            plot_lines(canvas.subplots(), comparison.summary, key, "cost", marked=True)
     for learner in LEARNERS:
         report.claim_lower(
             f"DTOS costs less than local, edge, random and DDQN in {title.rpartition('(')[2][:-1]} ({learner})",

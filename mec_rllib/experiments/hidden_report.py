@@ -60,7 +60,7 @@ def _curves(report: Report, rows: list[Row], budgets: tuple[int, ...]) -> None:
         "hidden", "Adapting to hidden settings", text, summary, _gaps_by_budget(summary), (8, 3.6)
     ) as canvas:
         ax = canvas.subplots()
-        plot_lines(ax, summary, "episodes", "gap", marker="o")
+        plot_lines(ax, summary, "episodes", "gap", marked=True)
         percent_axis(ax)
         episodes_axis(ax)
     few, most = _at(rows, META, FEW_EPISODES), _at(rows, META, budgets[-1])
@@ -85,7 +85,7 @@ def _outside(report: Report, rows: list[Row], devices: list[str], budgets: tuple
     text = f"Devices that differ from the belief in one way. The chart is of {META}."
     with report.section("outside", "Outside the trained ranges", text, data, table, (9, 3.6)) as canvas:
         ax = canvas.subplots()
-        plot_lines(ax, where(data, solver=META), "episodes", "gap", "device", marker="o")
+        plot_lines(ax, where(data, solver=META), "episodes", "gap", "device", marked=True)
         percent_axis(ax)
         episodes_axis(ax)
 

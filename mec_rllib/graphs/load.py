@@ -11,6 +11,7 @@ from mec_rllib.errors import InputError, located, tell_once
 from mec_rllib.graphs import recognition
 from mec_rllib.graphs.draft import Draft, ReadOptions
 from mec_rllib.graphs.formats import node_link, onnx
+from mec_rllib.graphs.jobs import ARRIVALS_FILE, JOBS_FORMAT, holds_jobs, read_job_graphs
 from mec_rllib.graphs.mapping import to_graph
 from mec_rllib.graphs.measured import with_seconds
 from mec_rllib.graphs.task_graph import TaskGraph
@@ -19,7 +20,6 @@ from mec_rllib.inputs.files import packaged, parse_json, read_bytes
 if TYPE_CHECKING:
     import networkx as nx
 
-ARRIVALS_FILE = "arrivals.csv"  # in a folder of graphs, it is not one of them
 
 # A dict is the native JSON, and a string a path or a packaged example's name.
 GraphLike: TypeAlias = Union[TaskGraph, "nx.DiGraph", dict[str, Any], str, os.PathLike]
@@ -59,6 +59,8 @@ def read_graphs(sources: GraphsLike, options: ReadOptions, other_files: Sequence
         if isinstance(source, str | os.PathLike) and Path(source).is_dir():
             paths = [path for path in graph_files(Path(source)) if path.resolve() not in others]
             graphs += [read_graph(path, options) for path in paths]
+        elif isinstance(source, str | os.PathLike) and holds_jobs(options):
+            graphs += read_job_graphs(Path(source), options)
         else:
             graphs.append(read_graph(source, options))
     if not graphs:
@@ -67,6 +69,7 @@ def read_graphs(sources: GraphsLike, options: ReadOptions, other_files: Sequence
 
 
 def graph_files(folder: Path) -> list[Path]:
+    """The arrivals that `convert` writes beside its graphs are not one of them."""
     files = [
         path
         for path in folder.rglob("*")
@@ -85,6 +88,8 @@ def natural_order(path: Path) -> list[str]:
 
 def _read_file(path: Path, options: ReadOptions) -> Draft:
     name = options.format.lower() if options.format else recognition.format_of_file(path)
+    if holds_jobs(options):
+        raise InputError("a trace of jobs holds many graphs; write them to a folder with `convert FILE FOLDER`")
     if name == "onnx":
         return onnx.read(path, options)
     content = read_bytes(path)
@@ -105,5 +110,6 @@ def _read_json(document: object, name: str | None) -> Draft:
 
 def _reader(name: str) -> Callable[..., Draft]:
     if name not in recognition.FORMATS:
-        raise InputError(f"the format {name!r} is not read; those that are: {', '.join(recognition.FORMATS)}")
+        names = ", ".join([*recognition.FORMATS, JOBS_FORMAT])
+        raise InputError(f"the format {name!r} is not read; those that are: {names}")
     return import_module(f"mec_rllib.graphs.formats.{name.replace('-', '_')}").read

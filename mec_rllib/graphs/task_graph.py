@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mec_rllib.errors import InputError, listing, located
+from mec_rllib.errors import Cycle, InputError, listing, located
 from mec_rllib.graphs.amounts import task_column
 from mec_rllib.graphs.pieces import ORIGIN, Pieces
 
@@ -149,7 +149,7 @@ class TaskGraph:
                     levels[child] = levels[task] + 1
                     placed.append(child)
         if len(placed) < len(self):
-            raise InputError(f"the tasks form a cycle: {listing(self._cycle(waiting), 40, ' -> ')}")
+            raise Cycle(f"the tasks form a cycle: {listing(self._cycle(waiting), 40, ' -> ')}")
         return np.array(levels)
 
     def _cycle(self, waiting: list[int]) -> list[str]:

@@ -11,7 +11,7 @@ from itertools import islice
 from mec_rllib.errors import InputError
 from mec_rllib.inputs.files import MAX_FILE_BYTES, decode, require_few_values
 
-_DELIMITERS = ",;\t"
+DELIMITERS = ",;\t"
 MOST_TITLE_ROWS = 50
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(?:[eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ",."}
@@ -67,7 +67,7 @@ class NoHeader(InputError):
 
 def table_text(content: bytes) -> str:
     text = re.sub(r"\Asep=.\r?\n", "\n", decode(content))
-    require_few_values(sum(map(text.count, _DELIMITERS + "\n")))
+    require_few_values(sum(map(text.count, DELIMITERS + "\n")))
     return text
 
 
@@ -78,7 +78,7 @@ def read_table(
     text = table_text(content)
     csv.field_size_limit(MAX_FILE_BYTES)
     try:
-        headers = [(found, mark) for mark in _DELIMITERS if (found := _header(text, mark, is_header))]
+        headers = [(found, mark) for mark in DELIMITERS if (found := _header(text, mark, is_header))]
         if not headers:
             raise NoHeader(f"found no header row with {expected}")
         (header_line, header), delimiter = max(headers, key=lambda option: len(option[0][1]))

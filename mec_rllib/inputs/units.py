@@ -77,8 +77,13 @@ def _registry() -> Any:
     return registry
 
 
+def prefix_for(amount: float) -> tuple[str, float]:
+    """The one under which the amount is from 1 to 1000, with its size."""
+    prefixes = {"T": 1e12, "G": 1e9, "M": 1e6, "k": 1e3, "": 1.0, "m": 1e-3, "µ": 1e-6}
+    return next(((prefix, size) for prefix, size in prefixes.items() if size <= amount < 1e3 * size), ("", 1.0))
+
+
 def with_prefix(amount: float, unit: str) -> str:
     """As in `20 Mbit/s` and `5 ms`."""
-    prefixes = {"T": 1e12, "G": 1e9, "M": 1e6, "k": 1e3, "": 1.0, "m": 1e-3, "µ": 1e-6}
-    prefix = next((one for one, size in prefixes.items() if size <= amount < 1e3 * size), "")
-    return f"{amount / prefixes[prefix]:.4g} {prefix}{unit}"
+    prefix, size = prefix_for(amount)
+    return f"{amount / size:.4g} {prefix}{unit}"

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from mec_rllib.errors import InputError, located, unknown
 from mec_rllib.inputs.code import import_subclass, names_code, untrusted
 from mec_rllib.policies.card import CARD_FILE, DISPATCH, WEIGHTS_FILE, PolicyCard, policy_folder, read_card, write_card
 from mec_rllib.policies.network import Network, one_thread
-from mec_rllib.policies.sampling import best_of_samples
+from mec_rllib.policies.passes import best_of_samples, in_batches, require_system
 from mec_rllib.policies.weights import read_weights, write_weights
 from mec_rllib.solvers import Solver
 from mec_rllib.systems import Decision, Problem, Scenario
@@ -28,7 +27,6 @@ NETWORKS = {
     "q-network": "mec_rllib.policies.uav.q_network:QNetwork",
     DISPATCH: "mec_rllib.policies.dispatch.network:DispatchNetwork",
 }
-_TASKS_AT_ONCE = 100_000
 
 
 def network_class(settings: dict[str, Any]) -> type[Network]:
@@ -50,33 +48,22 @@ class Policy:
 
     @one_thread()
     def decide(self, problems: Sequence[Problem], rng: np.random.Generator | None = None) -> list[Decision]:
-        for problem in problems:
-            if problem.scenario.system != self.network.system:
-                raise InputError(f"the policy is for {self.network.system} scenarios, not {problem.scenario.system}")
+        require_system(self.network.system, problems)
         if not (self.card.objective or self.card.assume):
-            return self._decide(problems, rng)
+            return in_batches(self.network.decide, problems, rng)
         as_seen = cache(self._as_seen)
         seen = [problem.under(as_seen(problem.scenario)) for problem in problems]
         return [
             problem.adopted(decision, made_for)
-            for problem, made_for, decision in zip(problems, seen, self._decide(seen, rng), strict=True)
+            for problem, made_for, decision in zip(
+                problems, seen, in_batches(self.network.decide, seen, rng), strict=True
+            )
         ]
 
     def _as_seen(self, truth: Scenario) -> Scenario:
         if not self.card.assume:
             return truth.changed(**self.card.objective)
         return self.network.corrected(load_belief(self.card.assume, truth).changed(**self.card.objective))
-
-    def _decide(self, problems: Sequence[Problem], rng: np.random.Generator | None) -> list[Decision]:
-        decisions: dict[int, Decision] = {}
-        # Graphs of like size share a batch, so that little of it is padding.
-        by_size = sorted(range(len(problems)), key=lambda index: len(problems[index]))
-        for bits, alike in groupby(by_size, lambda index: len(problems[index]).bit_length()):
-            indices, size = list(alike), max(_TASKS_AT_ONCE >> bits, 1)
-            for first in range(0, len(indices), size):
-                batch = indices[first : first + size]
-                decisions.update(zip(batch, self.network.decide([problems[at] for at in batch], rng), strict=True))
-        return [decisions[index] for index in range(len(problems))]
 
     def solver(self, name: str, samples: int = 1) -> Solver:
         """One pass or, with `samples`, the best of that pass and `samples - 1` sampled ones."""

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from gymnasium import spaces
 
 from mec_rllib.compiled import inlined
 from mec_rllib.graphs.task_graph import Neighbours
+from mec_rllib.systems import spaces
 from mec_rllib.systems.problem import Problem
 from mec_rllib.systems.result import Decision
 
@@ -54,10 +54,10 @@ class Episodes(ABC):
 
     @staticmethod
     @abstractmethod
-    def observation_space(scenario: Any, most_tasks: int | None) -> spaces.Box: ...
+    def observation_space(scenario: Any, most_tasks: int | None) -> "spaces.Box": ...
 
     @staticmethod
-    def action_space(scenario: Any, most_tasks: int | None) -> spaces.Discrete | spaces.MultiDiscrete:
+    def action_space(scenario: Any, most_tasks: int | None) -> "spaces.Discrete | spaces.MultiDiscrete":
         return spaces.Discrete(len(scenario.places))
 
     @abstractmethod

@@ -17,9 +17,9 @@ class Request(NamedTuple):
     """What a solver is asked, beside its problem. None leaves a choice to the solver."""
 
     seed: int = 0
-    effort: int | None = None  # search's, in moves
+    effort: int | None = None  # search's moves, or the plans that genetic scores
     budget: int | None = None  # exact's, in nodes
-    time_limit_s: float | None = None  # search's, in place of an effort; methods themselves never see it
+    time_limit_s: float | None = None  # in place of an effort; only genetic reads it itself
     start: Any = None  # a decision to search on from
 
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from mec_rllib.compiled import kernel
+from mec_rllib.compiled import inlined, kernel
 from mec_rllib.errors import InputError, listing, tell_once, unknown
 from mec_rllib.graphs.ordering import in_rank_order
 from mec_rllib.graphs.task_graph import Neighbours, TaskGraph
-from mec_rllib.systems.result import Activity, Decision, Gauge, Outcome, Result, Step
+from mec_rllib.systems.result import Activity, Decision, Gauge, Outcome, Result, Scores, Step
 from mec_rllib.systems.scenario import Scenario
 
 
@@ -66,8 +66,22 @@ class Problem(ABC):
 
     def score(self, places: np.ndarray) -> np.ndarray:
         """The cost of each row of places, in the problem's own order."""
+        return self._scored(places, 1)[0]
+
+    def scores(self, places: np.ndarray) -> Scores:
+        return Scores(*self._scored(places, len(Scores._fields)))
+
+    def _scored(self, places: np.ndarray, parts: int) -> np.ndarray:
+        scores = np.empty((parts, len(places)))
+        (Problem if self.scenario.cost else type(self)).fill_scores(self, places, scores)
+        return scores
+
+    def fill_scores(self, places: np.ndarray, scores: np.ndarray) -> None:
+        """`scores` has a column for each plan, and a row for its cost alone or for each of Scores."""
         self.require_allowed(places)
-        return np.array([self.simulate(self.decision(row)).cost for row in places])
+        for plan, row in enumerate(places):
+            result = self.simulate(self.decision(row))
+            scores[:, plan] = [getattr(result, part) for part in Scores._fields[: len(scores)]]
 
     def lanes(self, result: Result) -> dict[str, list[Activity]]:
         """By default each place is one resource."""
@@ -239,3 +253,10 @@ def _all_allowed(allowed: np.ndarray, places: np.ndarray) -> bool:
     for at, place in enumerate(places):
         refused += not (0 <= place < allowed.shape[1] and allowed[at, place])
     return refused == 0
+
+
+@inlined
+def put_scores(scores: np.ndarray, plan: int, cost: float, latency_s: float, energy_j: float, failures: float) -> None:
+    scores[0, plan] = cost
+    if len(scores) > 1:
+        scores[1, plan], scores[2, plan], scores[3, plan] = latency_s, energy_j, failures

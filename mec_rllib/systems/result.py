@@ -57,6 +57,15 @@ class Outcome(NamedTuple):
     totals: Mapping[str, float] = {}  # any others of the whole plan
 
 
+class Scores(NamedTuple):
+    """Of many plans: an array each."""
+
+    cost: np.ndarray
+    latency_s: np.ndarray
+    energy_j: np.ndarray
+    failures: np.ndarray
+
+
 class Activity(NamedTuple):
     """What one resource did for one task."""
 
@@ -128,6 +137,12 @@ class Result:
     def merit(self) -> tuple[int, float]:
         """Sorts plans: fewer failures first, then lower cost."""
         return self.failures, self.cost
+
+    @property
+    def missed(self) -> bool | None:
+        """Whether it ends after the scenario's deadline. None if there is no deadline."""
+        deadline_s = self.problem.scenario.deadline
+        return None if deadline_s is None else self.latency_s > deadline_s + 1e-12
 
     @property
     def offloaded(self) -> int:

@@ -22,6 +22,7 @@ TraceColumn = Annotated[StrictInt, Field(ge=1)] | str
 
 class Scenario(Settings):
     weight_key: ClassVar[str] = "phi"  # the setting that weighs energy against latency
+    deadline_key: ClassVar[str] = "deadline_s"
     task_keys: ClassVar[tuple[str, ...]] = ()  # the graph's columns that the system reads
 
     system: str
@@ -69,6 +70,11 @@ class Scenario(Settings):
 
     def with_energy_weight(self, weight: float) -> Self:
         return self.changed(**{self.weight_key: weight})
+
+    @property
+    def deadline(self) -> float | None:
+        """In seconds, for a whole application."""
+        return getattr(self, self.deadline_key, None)
 
     @property
     def has_arrivals(self) -> bool:

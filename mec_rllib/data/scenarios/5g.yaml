@@ -9,5 +9,5 @@ links:
   # Rates: the world's medians for the third quarter of 2021, in Ookla's "The State of 5G Worldwide in 2021".
   # Latency: a round trip of 12 ms over low-band 5G to a server in town, in the speed tests of Narayanan et al.
   # (SIGCOMM 2021; github.com/SIGCOMM21-5G/artifact).
-  up:   {bps: 21 Mbps, latency_s: 6 ms}
-  down: {bps: 166 Mbps, latency_s: 6 ms}
+  up:   {bps: 2.1e+7, latency_s: 0.006}
+  down: {bps: 1.66e+8, latency_s: 0.006}

@@ -7,5 +7,5 @@ nodes:
 links:
   # The world's means for fixed broadband in September 2020, as my-financial-wealth.com quotes them (25 October 2020):
   # 45.74 Mbit/s up, 85.73 down and 21 ms there and back. It is our assumption that Wi-Fi does not slow them.
-  up:   {bps: 46 Mbps, latency_s: 10.5 ms}
-  down: {bps: 86 Mbps, latency_s: 10.5 ms}
+  up:   {bps: 4.6e+7, latency_s: 0.0105}
+  down: {bps: 8.6e+7, latency_s: 0.0105}

@@ -9,7 +9,8 @@ from pydantic import Field
 from torch import nn
 
 from mec_rllib.inputs.settings import Count
-from mec_rllib.policies.device_edge.sequence import Controls, SequenceSettings, Trunk
+from mec_rllib.policies.device_edge.choices import Controls
+from mec_rllib.policies.device_edge.sequence import SequenceSettings, Trunk
 from mec_rllib.policies.network import as_tensor, run_backwards, run_forwards
 from mec_rllib.systems.device_edge.features import FEATURES, TASK_FEATURES
 from mec_rllib.systems.episodes import GraphView, stacked

@@ -1,58 +1,27 @@
-"""A trunk reads the graph, and heads choose one task's place and charging at a time, in rank order.
-
-A *choice* is (place, charging), each from -1 to 1.
-"""
+"""A trunk reads the graph, and heads choose one task's place and charging at a time, in rank order."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from torch import nn
 
 from mec_rllib.envs.graph_observation import GraphObservations, view_of
+from mec_rllib.policies.device_edge.choices import Choosing, Controls, played
 from mec_rllib.policies.network import Layers, Network, NetworkSettings, Units
 from mec_rllib.policies.trajectories import Actor, Trajectories
 from mec_rllib.systems import Decision
-from mec_rllib.systems.device_edge.episodes import CHARGING, PLACE, DeviceEdgeEpisodes
-from mec_rllib.systems.device_edge.features import CONTROLS, FEATURES
+from mec_rllib.systems.device_edge.episodes import DeviceEdgeEpisodes
+from mec_rllib.systems.device_edge.features import FEATURES
 from mec_rllib.systems.device_edge.problem import DeviceEdgeProblem
 from mec_rllib.systems.episodes import GraphView
-
-EXTRA_LEVELS = 4  # 0 to 3 hundredths of a second on top of just enough
-_COLUMN = {name: len(FEATURES) + index for index, name in enumerate(CONTROLS)}
-_BY_PLACE = {
-    name: slice(_COLUMN[f"local_{name}"], _COLUMN[f"edge_{name}"] + 1)
-    for name in ("allowed", "enough_steps", "spare_steps")
-}
 
 
 class SequenceSettings(NetworkSettings):
     units: Units = 32
     head_units: Layers = (64, 64)
     charging: Literal["learned", "just-enough", "absolute"] = "learned"
-
-
-class Controls(NamedTuple):
-    """The end of an observation, as arrays or as tensors. The first three have a last axis for the place."""
-
-    allowed: Any
-    enough_steps: Any
-    spare_steps: Any
-    max_steps: Any
-    battery_share: Any
-    unit_cost: Any
-
-    @classmethod
-    def of(cls, observations: np.ndarray | torch.Tensor) -> Self:
-        return cls(
-            allowed=observations[..., _BY_PLACE["allowed"]],
-            enough_steps=observations[..., _BY_PLACE["enough_steps"]],
-            spare_steps=observations[..., _BY_PLACE["spare_steps"]],
-            max_steps=observations[..., _COLUMN["max_charge_steps"]],
-            battery_share=observations[..., _COLUMN["battery_share"]],
-            unit_cost=observations[..., _COLUMN["unit_cost"]],
-        )
 
 
 class Trunk(nn.Module):
@@ -76,7 +45,7 @@ class Trunk(nn.Module):
         return torch.cat([own, observations[..., : len(FEATURES)]], -1), None
 
 
-class SequencePolicy(Network):
+class SequencePolicy(Network, Choosing):
     system = "device-edge"
     trunk: Trunk
 
@@ -92,34 +61,9 @@ class SequencePolicy(Network):
     def actor(self, problems: Sequence[DeviceEdgeProblem], rng: np.random.Generator | None) -> Actor:
         return _Pass(self, [DeviceEdgeEpisodes.view(problem) for problem in problems], rng)
 
-    def execute(self, wanted: np.ndarray, controls: Controls) -> tuple[np.ndarray, np.ndarray]:
-        """The env's actions for these choices, and the choices that they amount to."""
-        rows = np.arange(len(wanted))
-        place = np.where(controls.allowed.all(1), wanted[:, PLACE] > 0, controls.allowed[:, 1]).astype(np.int64)
-        share = (wanted[:, CHARGING] + 1) / 2
-        if self.settings.charging == "absolute":
-            steps = np.rint(share * controls.max_steps)
-        else:
-            extra = np.minimum(np.rint(share * (EXTRA_LEVELS - 1)), self.spare_steps(controls)[rows, place])
-            steps = controls.enough_steps[rows, place] + extra
-        return np.array([place, steps], np.int64).T, self.choices_of(place, steps, controls)
-
-    def choices_of(self, place: np.ndarray, steps: np.ndarray, controls: Controls) -> np.ndarray:
-        if self.settings.charging == "absolute":
-            share = steps / np.maximum(controls.max_steps, 1)
-        else:
-            share = (steps - controls.enough_steps[np.arange(len(place)), place]) / (EXTRA_LEVELS - 1)
-        return np.array([place, share], np.float32).T * 2 - 1
-
-    def spare_steps(self, controls: Controls) -> Any:
-        return controls.spare_steps if self.settings.charging == "learned" else 0 * controls.spare_steps
-
     def decide(self, problems: Sequence[Any], rng: np.random.Generator | None = None) -> list[Decision]:
-        episodes, act = DeviceEdgeEpisodes(problems), self.actor(problems, rng)
-        while not episodes.done.all():
-            actions, _ = act(episodes.observe()[0])
-            episodes.step(np.ascontiguousarray(actions))
-        return episodes.decisions()
+        act = self.actor(problems, rng)
+        return played(problems, lambda observations: act(observations)[0])
 
     def next_action(self, observation: GraphObservations, rng: np.random.Generator | None) -> np.ndarray:
         """A trunk that remembers goes through the earlier steps again, so `decide` is far quicker for a whole plan."""

@@ -5,13 +5,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import torch
 
+from mec_rllib.policies.device_edge.choices import EXTRA_LEVELS, OPTIONS, Controls
 from mec_rllib.policies.device_edge.graph_trunk import GraphSettings, GraphTrunk
 from mec_rllib.policies.device_edge.seq2seq import Seq2Seq, Seq2SeqSettings
-from mec_rllib.policies.device_edge.sequence import EXTRA_LEVELS, Controls, SequencePolicy, Trunk
+from mec_rllib.policies.device_edge.sequence import SequencePolicy, Trunk
 from mec_rllib.policies.network import Mlp
 from mec_rllib.policies.trajectories import Trajectories
-
-_OPTIONS = np.array([(place, extra) for place in (-1, 1) for extra in np.linspace(-1, 1, EXTRA_LEVELS)])
 
 
 class Likelihood(NamedTuple):
@@ -25,18 +24,13 @@ class SoftmaxPolicy(SequencePolicy):
     def __init__(self, settings: Any) -> None:
         super().__init__(settings)
         self.trunk = self.trunk_class(settings)
-        self.head = Mlp(self.trunk.state_size, settings.head_units, len(_OPTIONS), last_scale=0.1)
-
-    def _legal(self, controls: Controls, levels: Any) -> Any:
-        legal = (controls.allowed[..., None] > 0) & (levels <= self.spare_steps(controls)[..., None])
-        return legal.reshape(*legal.shape[:-2], -1)
+        self.head = Mlp(self.trunk.state_size, settings.head_units, len(OPTIONS), last_scale=0.1)
 
     def choose(self, states: torch.Tensor, controls: Controls, rng: np.random.Generator | None) -> np.ndarray:
-        logits = np.where(self._legal(controls, np.arange(EXTRA_LEVELS)), self.head(states).cpu().numpy(), -1e9)
-        return _OPTIONS[(logits if rng is None else rng.gumbel(logits)).argmax(-1)]
+        return self.likeliest(self.head(states).cpu().numpy(), controls, rng)
 
     def likelihood(self, states: torch.Tensor, batch: Trajectories) -> Likelihood:
-        legal = self._legal(Controls.of(batch.observations), torch.arange(EXTRA_LEVELS, device=states.device))
+        legal = self.legal_options(Controls.of(batch.observations), torch.arange(EXTRA_LEVELS, device=states.device))
         logs = self.head(states).masked_fill(~legal, -1e4).log_softmax(-1)
         place, share = ((batch.choices + 1) / 2).unbind(-1)
         chosen = (place * EXTRA_LEVELS + share * (EXTRA_LEVELS - 1)).round().long()

@@ -7,9 +7,10 @@ from torch import nn
 from torch.nn.functional import pad
 
 from mec_rllib.inputs.settings import Number
+from mec_rllib.policies.device_edge.choices import EXTRA_LEVELS, Controls
 from mec_rllib.policies.device_edge.context import ContextKey, corrected
 from mec_rllib.policies.device_edge.seq2seq import Seq2Seq, Seq2SeqSettings
-from mec_rllib.policies.device_edge.sequence import EXTRA_LEVELS, Controls, SequencePolicy
+from mec_rllib.policies.device_edge.sequence import SequencePolicy
 from mec_rllib.policies.network import Mlp
 from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
 

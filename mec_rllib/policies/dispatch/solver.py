@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from mec_rllib.errors import InputError
-from mec_rllib.policies.sampling import best_of_samples
+from mec_rllib.policies.passes import best_of_samples
 from mec_rllib.solvers import Solver
 from mec_rllib.systems import Decision, Problem, system_of
 from mec_rllib.systems.network.stream.features import FEATURES

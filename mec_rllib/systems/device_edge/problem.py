@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mec_rllib.compiled import core_count, threaded_map
+from mec_rllib.compiled import in_parts, threaded_map
 from mec_rllib.errors import InputError
 from mec_rllib.graphs.task_graph import SIZES, TaskGraph
 from mec_rllib.inputs.settings import LARGEST
@@ -122,15 +121,10 @@ class DeviceEdgeProblem(Problem):
         state, cost, timeline = run_plan(self.packed, self.served(decision), decision.places, steps)
         return state, cost, Timeline(*timeline)
 
-    def score(self, places: np.ndarray) -> np.ndarray:
-        if self.scenario.cost:
-            return super().score(places)
-        costs, can_fail = np.empty(len(places)), bool(self.limits())
-        threads = min(core_count(), 1 + places.size // _STEPS_WORTH_A_THREAD)
-        parts = [slice(*ends) for ends in pairwise(len(places) * k // threads for k in range(threads + 1))]
-        if not all(threaded_map(lambda part: score_plans(self.packed, can_fail, places[part], costs[part]), parts)):
+    def fill_scores(self, places: np.ndarray, scores: np.ndarray) -> None:
+        can_fail, parts = bool(self.limits()), in_parts(len(places), 1 + places.size // _STEPS_WORTH_A_THREAD)
+        if not all(threaded_map(lambda part: score_plans(self.packed, can_fail, places, *part, scores), parts)):
             self.require_allowed(places)
-        return costs
 
     def lanes(self, result: Result) -> dict[str, list[Activity]]:
         order = self.served(result.decision)

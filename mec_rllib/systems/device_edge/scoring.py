@@ -20,6 +20,7 @@ from mec_rllib.systems.device_edge.physics import (
     store_state,
     task_at,
 )
+from mec_rllib.systems.problem import put_scores
 
 LANES = 64
 # All of a block's numbers are in one array, at constant offsets, so that LLVM sees no aliasing.
@@ -31,15 +32,15 @@ _LIMIT_FIELDS = tuple(State._fields.index(name) for name in ("charger_s", "batte
 
 
 @kernel
-def score_plans(packed: Packed, can_fail: bool, offload: np.ndarray, costs: np.ndarray) -> bool:
-    """Fill `costs`, charging just enough. Returns whether every entry was 0 or 1, and allowed."""
+def score_plans(packed: Packed, can_fail: bool, offload: np.ndarray, start: int, end: int, scores: np.ndarray) -> bool:
+    """Those from `start` up to `end`, charging just enough. Returns whether every entry was 0 or 1, and allowed."""
     rules, count = rules_of(packed.rules), len(packed.tasks)
     lanes, done_s = np.zeros(_SIZE), np.empty((count, 2 * LANES))
     block = np.zeros((LANES, count), np.uint8)
     block_entries, entries = block.reshape(-1), offload.reshape(-1)
     stray = 0
-    for first in range(0, len(offload), LANES):
-        width = min(LANES, len(offload) - first)
+    for first in range(start, end, LANES):
+        width = min(LANES, end - first)
         given = entries[first * count : (first + width) * count]
         for index in range(len(given)):
             block_entries[index] = given[index] == 1
@@ -61,7 +62,8 @@ def score_plans(packed: Packed, can_fail: bool, offload: np.ndarray, costs: np.n
             else:
                 _serve(lanes, done_s, packed.parents, at, _unlimited(task), _free(rules, 0.0), False, LANES)
         for lane in range(width):
-            costs[first + lane] = cost_of(load_state(lanes, lane, LANES), rules)
+            last = load_state(lanes, lane, LANES)
+            put_scores(scores, first + lane, cost_of(last, rules), last.latency_s, last.energy_j, last.failures)
     return stray == 0
 
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mec_rllib.compiled import kernel
-from mec_rllib.systems.network.physics import Packed, State, merit, new_state, rewind, step
+from mec_rllib.compiled import kernel, lean
+from mec_rllib.systems.network.physics import ENERGY_J, LATENCY_S, Packed, State, merit, new_state, rewind, step
+from mec_rllib.systems.problem import put_scores
 
 
 class Served(NamedTuple):
@@ -13,6 +14,7 @@ class Served(NamedTuple):
 
     state: State
     cost: float
+    energy_j: float
     start_s: np.ndarray
     finish_s: np.ndarray
     failed: np.ndarray
@@ -25,16 +27,22 @@ def run_plan(packed: Packed, order: np.ndarray, places: np.ndarray) -> Served:
     for turn, task in enumerate(order):
         start_s[turn], finish_s[turn], _, failed[turn] = step(packed, state, turn, task, places[task])
     _, cost = merit(packed.rules, state, count)
-    return Served(state, cost, start_s, finish_s, failed)
+    return Served(state, cost, _energy_j(packed, state), start_s, finish_s, failed)
 
 
 @kernel
-def score_plans(packed: Packed, places: np.ndarray) -> np.ndarray:
-    """The cost of each row of places, in the problem's own order."""
-    state, costs = new_state(packed), np.empty(len(places))
-    for plan in range(len(places)):
+def score_plans(packed: Packed, places: np.ndarray, start: int, end: int, scores: np.ndarray) -> None:
+    """The rows of places from `start` up to `end`, each in the problem's own order."""
+    state, count = new_state(packed), places.shape[1]
+    for plan in range(start, end):
         rewind(state, 0)
-        for task in range(places.shape[1]):
+        for task in range(count):
             step(packed, state, task, task, places[plan, task])
-        _, costs[plan] = merit(packed.rules, state, places.shape[1])
-    return costs
+        failures, cost = merit(packed.rules, state, count)
+        put_scores(scores, plan, cost, state.totals[count, LATENCY_S], _energy_j(packed, state), failures)
+
+
+@lean
+def _energy_j(packed: Packed, state: State) -> float:
+    """Of a whole plan."""
+    return state.totals[-1, ENERGY_J] + packed.rules.idle_w * state.totals[-1, LATENCY_S]

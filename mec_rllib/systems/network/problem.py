@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from mec_rllib.compiled import core_count, threaded_map
+from mec_rllib.compiled import in_parts, threaded_map
 from mec_rllib.errors import InputError, unknown
 from mec_rllib.graphs.pieces import ORIGIN
 from mec_rllib.graphs.task_graph import TaskGraph
 from mec_rllib.systems.network.kernels import Served, run_plan, score_plans
 from mec_rllib.systems.network.lanes import lanes_of
-from mec_rllib.systems.network.physics import ENERGY_J, FAILURES, LATENCY_S, RENT, Application, Packed, Rules
+from mec_rllib.systems.network.physics import FAILURES, LATENCY_S, RENT, Application, Packed, Rules
 from mec_rllib.systems.network.scenario import ORIGIN_PIN, ROLES, NetworkScenario
 from mec_rllib.systems.network.topology import NONE, most_hops, network_of
 from mec_rllib.systems.problem import Limit, Problem
@@ -122,17 +122,15 @@ class NetworkProblem(Problem):
     def run(self, decision: Decision) -> Outcome:
         served = self.serve(decision)
         totals = served.state.totals[-1].tolist()
-        energy_j = totals[ENERGY_J] + self.packed.rules.idle_w * totals[LATENCY_S]
         steps = {"start_s": served.start_s, "finish_s": served.finish_s, "failed": served.failed}
-        return Outcome(served.cost, totals[LATENCY_S], energy_j, int(totals[FAILURES]), steps, {"rent": totals[RENT]})
+        return Outcome(
+            served.cost, totals[LATENCY_S], served.energy_j, int(totals[FAILURES]), steps, {"rent": totals[RENT]}
+        )
 
-    def score(self, places: np.ndarray) -> np.ndarray:
-        if self.scenario.cost:
-            return super().score(places)
+    def fill_scores(self, places: np.ndarray, scores: np.ndarray) -> None:
         self.require_allowed(places)
-        threads = min(core_count(), 1 + places.size // _STEPS_WORTH_A_THREAD)
-        parts: list[np.ndarray] = np.array_split(places.astype(self.place_type), threads)
-        return np.concatenate(threaded_map(lambda part: score_plans(self.packed, part), parts))
+        nodes, parts = places.astype(self.place_type), in_parts(len(places), 1 + places.size // _STEPS_WORTH_A_THREAD)
+        threaded_map(lambda part: score_plans(self.packed, nodes, *part, scores), parts)
 
     def lanes(self, result: Result) -> dict[str, list[Activity]]:
         return lanes_of(result, self.scenario, self.network, self.serve(result.decision).state)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 
 from mec_rllib.compiled import inlined, kernel
 from mec_rllib.graphs.task_graph import Neighbours
+from mec_rllib.systems import spaces
 from mec_rllib.systems.episodes import SQUASH_LIMIT, GraphView, StackedEpisodes, once_per_problem, put_squashed
 from mec_rllib.systems.uav import features
 from mec_rllib.systems.uav.decision import UavDecision
@@ -77,7 +77,7 @@ class UavEpisodes(StackedEpisodes[Slots]):
         return GraphView(task_features, problem.parents, problem.children, sizes, problem.packed.rules)
 
     @staticmethod
-    def observation_space(scenario: UavScenario, most_tasks: int | None) -> spaces.Box:
+    def observation_space(scenario: UavScenario, most_tasks: int | None) -> "spaces.Box":
         return spaces.Box(-SQUASH_LIMIT, SQUASH_LIMIT, (OBSERVATION_SIZE,))
 
     def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mec_rllib.compiled import inlined, kernel
 from mec_rllib.graphs.task_graph import Neighbours
+from mec_rllib.systems.problem import put_scores
 
 TASK_COLUMNS = 7
 # The columns of `tasks`. WEIGHT is the task's claim on the edge CPU under the scenario's allocation.
@@ -98,19 +99,23 @@ def run_plan(packed: Packed, offload: np.ndarray, shares_hz: np.ndarray, times_s
 
 
 @inlined
-def merit_of(packed: Packed, offload: np.ndarray, scratch: np.ndarray) -> tuple[int, float]:
-    """(failures, cost) under the scenario's allocation. `scratch` has three rows."""
+def totals_of(packed: Packed, offload: np.ndarray, scratch: np.ndarray) -> Totals:
+    """Under the scenario's allocation. `scratch` has three rows."""
     allocate(packed, offload, scratch[2])
-    cost, _, _, failures = run_plan(packed, offload, scratch[2], scratch)
-    return failures, cost
+    return run_plan(packed, offload, scratch[2], scratch)
+
+
+@inlined
+def merit_of(packed: Packed, offload: np.ndarray, scratch: np.ndarray) -> tuple[int, float]:
+    totals = totals_of(packed, offload, scratch)
+    return totals.failures, totals.cost
 
 
 @kernel
-def score_plans(packed: Packed, offload: np.ndarray) -> np.ndarray:
-    costs, scratch = np.empty(len(offload)), np.empty((3, len(packed.tasks)))
+def score_plans(packed: Packed, offload: np.ndarray, scores: np.ndarray) -> None:
+    scratch = np.empty((3, len(packed.tasks)))
     for plan in range(len(offload)):
-        costs[plan] = merit_of(packed, offload[plan], scratch)[1]
-    return costs
+        put_scores(scores, plan, *totals_of(packed, offload[plan], scratch))
 
 
 @kernel

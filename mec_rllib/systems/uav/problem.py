@@ -66,11 +66,9 @@ class UavProblem(Problem):
             steps = {key: values[decision.order] for key, values in steps.items()}
         return Outcome(*totals, steps)
 
-    def score(self, places: np.ndarray) -> np.ndarray:
-        if self.scenario.cost:
-            return super().score(places)
+    def fill_scores(self, places: np.ndarray, scores: np.ndarray) -> None:
         self.require_allowed(places)
-        return physics.score_plans(self.packed, places.astype(np.int8))
+        physics.score_plans(self.packed, places.astype(np.int8), scores)
 
     def lanes(self, result: Result) -> dict[str, list[Activity]]:
         """Each task has its own device, and its own share of the UAV."""

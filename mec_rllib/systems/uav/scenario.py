@@ -26,6 +26,7 @@ class UavScenario(Scenario):
     """The values, and what each means, are in data/scenarios/uav.yaml."""
 
     weight_key = "alpha"
+    deadline_key = "delay_limit_s"
     task_keys = ("device_hz", "idle_w")
 
     edge_hz: Hertz

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from mec_rllib.inputs.settings import Count, Number, Whole
-from mec_rllib.policies.device_edge.sequence import EXTRA_LEVELS, Controls
+from mec_rllib.policies.device_edge.choices import EXTRA_LEVELS, Controls
 from mec_rllib.policies.device_edge.softmax import SoftmaxPolicy
 from mec_rllib.policies.trajectories import Actor, Trajectories
 from mec_rllib.systems.device_edge.physics import CHARGE_STEP_S

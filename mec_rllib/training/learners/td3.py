@@ -9,7 +9,7 @@ import numpy as np
 from torch.nn.utils import vector_to_parameters
 
 from mec_rllib.inputs.settings import Count, Fraction, Number, Whole
-from mec_rllib.policies.device_edge.sequence import Controls
+from mec_rllib.policies.device_edge.choices import Controls
 from mec_rllib.policies.device_edge.td3 import Td3Network
 from mec_rllib.policies.trajectories import Trajectories
 from mec_rllib.systems.device_edge.scenario import DeviceEdgeScenario
