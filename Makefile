@@ -1,3 +1,4 @@
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 MEC := $(BIN)/mec-rllib
 OUT ?= runs/$(shell date +%Y%m%d-%H%M%S)
@@ -8,8 +9,8 @@ KERNELS := $(shell grep -rlE '^@(kernel|inlined|lean)' mec_rllib --include='*.py
 
 install: .venv/.installed .venv/.compiled
 
-.venv/.installed: pyproject.toml constraints.txt
-	python3 -m venv .venv
+.venv/.installed: .python-version pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 

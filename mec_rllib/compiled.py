@@ -7,16 +7,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import pairwise
-from typing import TypeVar, cast, overload
+from typing import cast, overload
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-Function = TypeVar("Function", bound=Callable)
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 # Python never calls a piece, and the wrappers that would let it take longer to compile than the piece.
 _PIECE = {"forceinline": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
@@ -37,7 +34,7 @@ class _QuickCache(FunctionCache):
         return loaded
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable](function: Function) -> Function:
     """Compile once per installation, and release the GIL so that threads run side by side."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Numba found no folder that it can write to, so each process compiles
@@ -45,15 +42,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable](function: Function) -> Function:
     """A piece of a kernel. Inlining lets LLVM keep its tuples in registers and vectorise the caller."""
     return cast(Function, numba.njit(**_PIECE)(function))
 
 
 @overload
-def lean(function: Function, /) -> Function: ...
+def lean[Function: Callable](function: Function, /) -> Function: ...
 @overload
-def lean(*, inline: bool = True, reorder: bool = False) -> Callable[[Function], Function]: ...
+def lean[Function: Callable](*, inline: bool = True, reorder: bool = False) -> Callable[[Function], Function]: ...
 def lean(function: Callable | None = None, /, *, inline: bool = True, reorder: bool = False) -> Callable:
     """As `inlined`, for a piece that makes no array. Numba then counts no references, which in a step that is handed
     dozens of arrays would take longer than the step.
@@ -80,7 +77,7 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def threaded_map(function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+def threaded_map[Item, Output](function: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
     if len(items) == 1:
         return [function(items[0])]
     with ThreadPoolExecutor(core_count()) as pool:

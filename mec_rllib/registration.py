@@ -48,7 +48,7 @@ def _register_with_ray(registry: ModuleType) -> None:
     registry.ray._private.worker._post_init_hooks.append(register)  # each cluster has a registry of its own
 
 
-def _make_env(env_id: str, config: dict[str, Any]) -> "gymnasium.Env | gymnasium.vector.VectorEnv":
+def _make_env(env_id: str, config: dict[str, Any]) -> gymnasium.Env | gymnasium.vector.VectorEnv:
     import gymnasium
 
     return gymnasium.make_vec(env_id, **config) if "num_envs" in config else gymnasium.make(env_id, **config)

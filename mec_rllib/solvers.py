@@ -183,6 +183,6 @@ def function_solver(name: str, function: Callable) -> Solver:
 def _takes(function: Callable, argument_count: int) -> bool:
     try:
         inspect.signature(function).bind(*[None] * argument_count)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True

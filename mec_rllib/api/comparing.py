@@ -109,7 +109,7 @@ def evaluate(
     with nullcontext() if out is None else new_folder(Path(out)) as unfinished:
         for folder, graphs_at in graph_sets.items():
             for point in points:
-                setting = point.setting | ({FOLDER: folder} if folder else {})
+                setting: dict[str, Any] = point.setting | ({FOLDER: folder} if folder else {})
                 if has_arrivals:
                     workload = system.workload(graphs_at(point), point.scenario)
                     streams = stream_count(workload, draws)

@@ -33,7 +33,7 @@ def _range_for(table: dict[str, Any], problem: Problem) -> dict[str, Any]:
     key, ranges = str(table.get("key")).partition(",")[0], records(table["ranges"], "`ranges`")
     try:
         value = float(problem.scenario.value_of(key))
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         raise InputError(f"the table is for {key}, which is no number in {problem.scenario.name}") from None
     if not ranges:
         raise InputError("the table has no ranges")

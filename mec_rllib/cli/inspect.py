@@ -73,7 +73,7 @@ def _is_a_scenario(name: str) -> bool:
     return Path(name).suffix.lower() in (".yaml", ".yml") or (name in packaged("scenario") and not Path(name).is_file())
 
 
-def _inspect_scenario(scenario: "Scenario", pictures: list[Path], json: bool) -> None:
+def _inspect_scenario(scenario: Scenario, pictures: list[Path], json: bool) -> None:
     from mec_rllib.systems import system_of
 
     outline, settings = system_of(scenario).outline(scenario), scenario.model_dump(mode="json")
@@ -100,7 +100,7 @@ def _inspect_scenario(scenario: "Scenario", pictures: list[Path], json: bool) ->
         say(outline.note)
 
 
-def _inspect_trace(scenario: "Scenario", json: bool) -> None:
+def _inspect_trace(scenario: Scenario, json: bool) -> None:
     logging.getLogger("mec_rllib").setLevel(logging.WARNING)  # the summary is the result here, not a notice
     readings = scenario.readings()
     if json:

@@ -147,7 +147,7 @@ def read_options(reader: dict[str, Any], seed: int) -> ReadOptions:
 
 def read_input(
     graph: str, scenario: str | None, overrides: dict[str, Any], reader: dict[str, Any], seed: int
-) -> tuple[TaskGraph, "Scenario"]:
+) -> tuple[TaskGraph, Scenario]:
     from mec_rllib.api.inputs import read_inputs
     from mec_rllib.graphs.jobs import holds_jobs
 

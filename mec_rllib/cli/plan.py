@@ -91,9 +91,9 @@ def plan(
 
 
 def _table(
-    graph: "TaskGraph",
-    scenario: "Scenario",
-    solver: "Solver",
+    graph: TaskGraph,
+    scenario: Scenario,
+    solver: Solver,
     keys: str,
     ends: str,
     seed: int,
@@ -121,7 +121,7 @@ def _table(
         say(f"On {scenario.name}, by {solver.name}. --json, or writing to a file, gives the plans.")
 
 
-def _summary(result: "Result") -> dict[str, Any]:
+def _summary(result: Result) -> dict[str, Any]:
     keys = ("cost", "latency_s", "energy_j", "failures", "proven")
     offloaded = f"{result.offloaded} of {len(result.problem)}"
     return {
@@ -131,7 +131,7 @@ def _summary(result: "Result") -> dict[str, Any]:
     }
 
 
-def _explain(result: "Result") -> None:
+def _explain(result: Result) -> None:
     from mec_rllib.systems.result import PROOFS
 
     sentences = [f"Found by {result.solver} in {1e3 * (result.solve_s or 0):.3g} ms."]
@@ -143,7 +143,7 @@ def _explain(result: "Result") -> None:
     say(" ".join(sentences))
 
 
-def _draw(results: list["Result"], pictures: list[Path], front: bool) -> None:
+def _draw(results: list[Result], pictures: list[Path], front: bool) -> None:
     from mec_rllib.evaluation.drawings import save_gantt
     from mec_rllib.evaluation.figures import figure, plot_front
 

@@ -41,7 +41,7 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
         say(f"... and {len(rows) - MOST_ROWS} more rows; --json prints them all")
 
 
-def print_result(result: "Result") -> None:
+def print_result(result: Result) -> None:
     graph, rows = result.problem.graph, []
     for step in result.plan:
         row = {"id": step["id"], "label": graph.display_name(step["id"])} if graph.labels else {}
@@ -56,7 +56,7 @@ def print_result(result: "Result") -> None:
     say(f"On {result.problem.scenario.name}: {totals}, failures {result.failures}")
 
 
-def _by_runs(result: "Result") -> list[dict[str, Any]]:
+def _by_runs(result: Result) -> list[dict[str, Any]]:
     """A row for each run of steps at one place."""
     rows, name = [], result.problem.graph.display_name
     for place, run in groupby(result.plan, lambda step: step["place"]):

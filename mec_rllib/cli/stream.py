@@ -58,7 +58,7 @@ def stream(
         _describe(result)
 
 
-def _describe(result: "StreamResult") -> None:
+def _describe(result: StreamResult) -> None:
     shares = result.utilisation
     busiest = set(sorted(shares, key=shares.__getitem__, reverse=True)[:_MOST_RESOURCES])
     print_table([{"resource": name, "busy": f"{shares[name]:.1%}"} for name in shares if name in busiest])

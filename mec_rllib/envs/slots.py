@@ -116,7 +116,7 @@ class EnvSlots(Slots):
         seen = [self._as_seen(problem) for problem in problems]
         self.episodes = self.truth = self.episodes_class(seen, self.most_tasks)
         if self.belief:
-            self.truth = self.episodes_class(list(map(in_order_of, seen, problems)), self.most_tasks)
+            self.truth = self.episodes_class(list(map(in_order_of, seen, problems, strict=True)), self.most_tasks)
         if self.observer:
             self.observer.clear(len(seen))
             for slot, problem in enumerate(seen):

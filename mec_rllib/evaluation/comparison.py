@@ -36,7 +36,7 @@ class Comparison:
     def __getitem__(self, solver: str) -> Row:
         return {row["solver"]: row for row in self.summary}[solver]
 
-    def __add__(self, other: "Comparison") -> "Comparison":
+    def __add__(self, other: Comparison) -> Comparison:
         """Of the other's kind, so that a sum may start from an empty one."""
         return replace(
             other, rows=self.rows + other.rows, summary=self.summary + other.summary, varied=self.varied or other.varied
@@ -95,7 +95,7 @@ class Comparison:
         table = self.table()
         lines = [columns := columns_of(table), *([row.get(column, "") for column in columns] for row in table)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        return "\n".join([*("  ".join(map(str.ljust, line, widths)) for line in lines), self.caption()])
+        return "\n".join([*("  ".join(map(str.ljust, line, widths, strict=True)) for line in lines), self.caption()])
 
 
 def missed_cell(row: Row) -> dict[str, str]:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from mec_rllib.evaluation.comparison import FOLDER, Comparison
 from mec_rllib.evaluation.figures import COLUMN_IN, figure, label, plot_front, plot_gaps, plot_lines
@@ -28,13 +29,13 @@ def _save(charts: list[Chart], columns: int, *paths: Path) -> None:
     """The charts share one legend, above them."""
     rows = len(charts) // columns
     with figure(*paths, size=(COLUMN_IN * columns, _PANEL_HEIGHT_IN * rows), for_print=True) as canvas:
-        lines = {}
+        lines: dict[str, Line2D] = {}
         for ax, chart in zip(canvas.subplots(rows, columns, squeeze=False).flat, charts, strict=True):
             chart(ax)
             lines |= {line.get_gid(): line for line in ax.lines if line.get_gid()}
         if lines:
             across = min(len(lines), max(columns * 54 // (max(map(len, lines)) + 8), 1))
-            canvas.legend(lines.values(), lines, loc="outside upper center", ncols=across, columnspacing=1)
+            canvas.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=across, columnspacing=1)
             canvas.set_figheight(canvas.get_figheight() + _LEGEND_ROW_IN * -(-len(lines) // across))
 
 

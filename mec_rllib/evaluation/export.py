@@ -40,7 +40,7 @@ def write_latex(
         rf"\begin{{{kind}}}\centering\footnotesize\setlength{{\tabcolsep}}{{4pt}}",
         rf"\caption{{{caption.translate(_LATEX_ESCAPES)}}}",
         rf"\begin{{tabular}}{{{''.join('l' if text else 'r' for text in is_text)}}}\hline",
-        " & ".join(map(_heading, columns, is_text)) + r" \\ \hline",
+        " & ".join(map(_heading, columns, is_text, strict=True)) + r" \\ \hline",
         *(" & ".join(cells) + r" \\" for cells in body),
         r"\hline",
         r"\end{tabular}",

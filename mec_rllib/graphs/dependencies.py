@@ -23,7 +23,7 @@ class Dependencies:
         for number, edge in enumerate(draft.dependencies):
             try:
                 pair = index[edge["source"]], index[edge["target"]]
-            except (KeyError, TypeError):
+            except KeyError, TypeError:
                 pair = _checked_pair(edge, number + 1, index)
             if pair in self.first_edge:
                 self._add_parallel(pair, edge)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -18,8 +18,6 @@ from mec_rllib.graphs.task_graph import (
 )
 from mec_rllib.inputs.settings import Bytes, Count, Fraction, Number, Seconds, Settings
 
-Bound = TypeVar("Bound")
-
 
 def _ordered(bounds: tuple[Any, Any]) -> tuple[Any, Any]:
     if bounds[0] > bounds[1]:
@@ -28,7 +26,7 @@ def _ordered(bounds: tuple[Any, Any]) -> tuple[Any, Any]:
 
 
 # [low, high], drawn uniformly. A single number stands for both ends.
-Range = Annotated[
+type Range[Bound] = Annotated[
     tuple[Bound, Bound],
     BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value, value)),
     AfterValidator(_ordered),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 from mec_rllib.errors import InputError, located, tell_once
 from mec_rllib.graphs import recognition
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 
 # A dict is the native JSON, and a string a path or a packaged example's name.
-GraphLike: TypeAlias = Union[TaskGraph, "nx.DiGraph", dict[str, Any], str, os.PathLike]
-GraphsLike: TypeAlias = GraphLike | Sequence[GraphLike]  # a folder stands for the graph files in it and below it
+type GraphLike = TaskGraph | nx.DiGraph | dict[str, Any] | str | os.PathLike
+type GraphsLike = GraphLike | Sequence[GraphLike]  # a folder stands for the graph files in it and below it
 
 
 def load_graph(source: GraphLike, **options: Any) -> TaskGraph:

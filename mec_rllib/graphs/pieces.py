@@ -40,7 +40,7 @@ class Pieces:
         carried: dict[tuple[int, int], Data],
         output_bytes: np.ndarray,
         positions: np.ndarray | None = None,
-    ) -> "Pieces":
+    ) -> Pieces:
         """From each task's inputs and what each (parent, child) carries, whose `positions` may give another order."""
         table = _PieceTable(ids)
         fetches = []
@@ -64,7 +64,7 @@ class Pieces:
         )
 
     @classmethod
-    def from_task_sizes(cls, edges: np.ndarray, upload_bytes: np.ndarray, download_bytes: np.ndarray) -> "Pieces":
+    def from_task_sizes(cls, edges: np.ndarray, upload_bytes: np.ndarray, download_bytes: np.ndarray) -> Pieces:
         """A task's download is one piece for all its children, or else its output. The rest of an upload is input."""
         task_count = len(upload_bytes)
         parents, children = edges.T
@@ -91,7 +91,7 @@ class Pieces:
         made = self.maker != ORIGIN
         return upload_bytes, _sums(self.maker[made], self.size_bytes[made], task_count) + self.output_bytes
 
-    def scaled(self, factor: float) -> "Pieces":
+    def scaled(self, factor: float) -> Pieces:
         return replace(self, size_bytes=self.size_bytes * factor, output_bytes=self.output_bytes * factor)
 
     def to_data(self) -> dict[tuple[int, int], Data]:

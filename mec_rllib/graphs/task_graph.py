@@ -66,7 +66,7 @@ class TaskGraph:
         ):
             array.flags.writeable = False  # what is derived from a graph is kept
 
-    def __deepcopy__(self, memo: dict) -> "TaskGraph":
+    def __deepcopy__(self, memo: dict) -> TaskGraph:
         return self
 
     def __len__(self) -> int:
@@ -193,7 +193,7 @@ class TaskGraph:
     def dependencies(self) -> list[tuple[str, str]]:
         return [(self.ids[parent], self.ids[child]) for parent, child in self.edges.tolist()]
 
-    def to_networkx(self) -> "nx.DiGraph":
+    def to_networkx(self) -> nx.DiGraph:
         import networkx as nx
 
         graph: nx.DiGraph = nx.DiGraph()

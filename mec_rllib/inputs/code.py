@@ -2,11 +2,9 @@
 
 import shlex
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from mec_rllib.errors import InputError
-
-Base = TypeVar("Base")
 
 
 def import_object(import_path: str) -> Any:
@@ -19,7 +17,7 @@ def import_object(import_path: str) -> Any:
         raise InputError(f"cannot import {import_path!r}: {error}") from None
 
 
-def import_subclass(import_path: str, base: type[Base]) -> type[Base]:
+def import_subclass[Base](import_path: str, base: type[Base]) -> type[Base]:
     found = import_object(import_path)
     if not (isinstance(found, type) and issubclass(found, base)):
         raise InputError(f"{import_path} is not a subclass of {base.__module__}.{base.__name__}")

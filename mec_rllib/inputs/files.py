@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import yaml
 
@@ -17,7 +17,6 @@ MAX_SETTINGS_BYTES = 2**20
 MAX_VALUES = 6_000_000
 MAX_NESTING = 64
 PACKAGED = Path(__file__).parent.parent / "data"
-Parsed = TypeVar("Parsed")
 
 
 def read_bytes(path: Path, limit_bytes: int = MAX_FILE_BYTES) -> bytes:
@@ -43,7 +42,7 @@ class HeldFile:
         with located(path):
             return cls(path, read_bytes(Path(path)))
 
-    def parsed(self, parse: Callable[..., Parsed], *options: Hashable) -> Parsed:
+    def parsed[Parsed](self, parse: Callable[..., Parsed], *options: Hashable) -> Parsed:
         """`parse(self, *options)`, worked out once."""
         if (parse, options) not in self._parsed:
             with located(self.path):

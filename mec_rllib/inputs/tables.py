@@ -101,7 +101,7 @@ def read_table(
     return Table(header, rows, delimiter)
 
 
-def _reader(text: str, delimiter: str) -> "csv.Reader":  # type: ignore[name-defined]
+def _reader(text: str, delimiter: str) -> csv.Reader:  # type: ignore[name-defined]
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 

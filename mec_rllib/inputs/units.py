@@ -43,7 +43,7 @@ def convert(amount: float, given_unit: str, unit: str) -> float:
         return float(given.to(_spelled_out(unit)).magnitude)
     except pint.DimensionalityError:
         raise InputError(f"{given_unit!r} is the wrong kind of unit; expected {unit or 'none'}") from None
-    except (pint.PintError, OverflowError, ValueError):
+    except pint.PintError, OverflowError, ValueError:
         raise InputError(f"{given_unit!r} is not a known unit") from None
 
 

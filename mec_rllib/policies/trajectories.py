@@ -22,7 +22,7 @@ class Trajectories:
     bound_falls: torch.Tensor  # how far each step lowered the env's `unpaid_bound`, a bound on the cost still to come
     valid: torch.Tensor
 
-    def select(self, episodes: np.ndarray) -> "Trajectories":
+    def select(self, episodes: np.ndarray) -> Trajectories:
         longest = int(self.valid[episodes].sum(1).max())
         return Trajectories(
             problems=self.problems[episodes],
@@ -34,7 +34,7 @@ class Trajectories:
             valid=self.valid[episodes, :longest],
         )
 
-    def followed_by(self, later: "Trajectories") -> "Trajectories":
+    def followed_by(self, later: Trajectories) -> Trajectories:
         steps = max(self.valid.shape[1], later.valid.shape[1])
         tensors = {
             name: torch.cat([_padded(getattr(part, name), steps) for part in (self, later)])

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,8 +14,6 @@ from mec_rllib.systems.problem import Problem
 from mec_rllib.systems.result import Decision
 
 SQUASH_LIMIT = 8.0  # every feature lies within this
-Slots = TypeVar("Slots", bound=tuple)
-Kept = TypeVar("Kept")
 
 
 class GraphView(NamedTuple):
@@ -54,10 +52,10 @@ class Episodes(ABC):
 
     @staticmethod
     @abstractmethod
-    def observation_space(scenario: Any, most_tasks: int | None) -> "spaces.Box": ...
+    def observation_space(scenario: Any, most_tasks: int | None) -> spaces.Box: ...
 
     @staticmethod
-    def action_space(scenario: Any, most_tasks: int | None) -> "spaces.Discrete | spaces.MultiDiscrete":
+    def action_space(scenario: Any, most_tasks: int | None) -> spaces.Discrete | spaces.MultiDiscrete:
         return spaces.Discrete(len(scenario.places))
 
     @abstractmethod
@@ -99,7 +97,7 @@ class Episodes(ABC):
         return self.place_masks()
 
 
-class StackedEpisodes(Episodes, Generic[Slots]):
+class StackedEpisodes[Slots: tuple](Episodes):
     """`slots` is a named tuple of arrays. Each has a row for each slot, padded to the largest problem so far."""
 
     def __init__(self, problems: Sequence[Any], most_tasks: int | None = None) -> None:
@@ -123,7 +121,7 @@ class StackedEpisodes(Episodes, Generic[Slots]):
         """One slot's rows before its first step."""
 
 
-def once_per_problem(function: Callable[[Any], Kept]) -> Callable[[Any], Kept]:
+def once_per_problem[Kept](function: Callable[[Any], Kept]) -> Callable[[Any], Kept]:
     """Keep the result for as long as the problem lives."""
     kept: WeakKeyDictionary[Problem, Kept] = WeakKeyDictionary()
 

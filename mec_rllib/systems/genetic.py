@@ -13,7 +13,6 @@ from pymoo.core.mutation import Mutation
 from pymoo.core.problem import Problem as PymooProblem
 from pymoo.core.termination import NoTermination
 from pymoo.operators.crossover.pntx import TwoPointCrossover
-from pymoo.operators.crossover.ux import UniformCrossover
 
 from mec_rllib.systems.methods import Request
 from mec_rllib.systems.problem import Problem
@@ -21,7 +20,7 @@ from mec_rllib.systems.result import Decision
 
 Config.warnings["not_compiled"] = False  # it would print to standard output
 USUAL_PLANS = 10_000  # that are scored
-TUNE = {"population": 100, "mutations": 1.5, "crossover": UniformCrossover, "other": TwoPointCrossover}
+_POPULATION, _MUTATED_TASKS = 200, 1.5  # the mean number in a plan
 
 
 class _Placing(PymooProblem):
@@ -51,7 +50,7 @@ class _Replacing(Mutation):
     def _do(
         self, problem: _Placing, places: np.ndarray, random_state: np.random.Generator, **kwargs: Any
     ) -> np.ndarray:
-        plans, tasks = (random_state.random(places.shape) < TUNE["mutations"] / places.shape[1]).nonzero()
+        plans, tasks = (random_state.random(places.shape) < _MUTATED_TASKS / places.shape[1]).nonzero()
         mutated = places.copy()
         mutated[plans, tasks] = problem.drawn_places(tasks, random_state)
         return mutated
@@ -86,12 +85,12 @@ def _evolved(
         np.inf if request.time_limit_s is not None else USUAL_PLANS if request.effort is None else request.effort
     )
     placing, rng = _Placing(problem, objectives), np.random.default_rng(request.seed)
-    drawn = placing.drawn_places(np.tile(np.arange(len(problem)), (TUNE["population"], 1)), rng)
-    first = np.vstack([*(start.places for start in starts), drawn])[: max(TUNE["population"], len(starts))]
+    drawn = placing.drawn_places(np.tile(np.arange(len(problem)), (_POPULATION, 1)), rng)
+    first = np.vstack([*(start.places for start in starts), drawn])[: max(_POPULATION, len(starts))]
     algorithm = kind(
-        pop_size=TUNE["population"],
+        pop_size=_POPULATION,
         sampling=first,
-        crossover=TUNE["crossover"](),
+        crossover=TwoPointCrossover(),
         mutation=_Replacing(),
         eliminate_duplicates=_Repeats(),
     )

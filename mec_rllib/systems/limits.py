@@ -7,16 +7,12 @@ plan misses a limit, the search goes on from the plans that it makes of easier p
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 from mec_rllib.systems.problem import Limit, Problem
 from mec_rllib.systems.result import Decision
 
-OwnProblem = TypeVar("OwnProblem", bound=Problem)
-OwnDecision = TypeVar("OwnDecision", bound=Decision)
 
-
-def search_within_limits(
+def search_within_limits[OwnProblem: Problem, OwnDecision: Decision](
     problem: OwnProblem,
     first_plans: Callable[[OwnProblem], list[OwnDecision]],
     improve: Callable[[OwnProblem, Sequence[OwnDecision]], OwnDecision],
@@ -64,5 +60,5 @@ def _without(limits: tuple[Limit, ...], dropped: Limit) -> tuple[Limit, ...]:
     return tuple(limit for limit in limits if limit != dropped)
 
 
-def _unproven(decision: OwnDecision) -> OwnDecision:
+def _unproven[OwnDecision: Decision](decision: OwnDecision) -> OwnDecision:
     return replace(decision, proven=None)

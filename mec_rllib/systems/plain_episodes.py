@@ -41,7 +41,7 @@ class PlainEpisodes(StackedEpisodes[Slots]):
         return GraphView(features, problem.parents, problem.children, sizes, np.zeros(1))
 
     @staticmethod
-    def observation_space(scenario: Scenario, most_tasks: int | None) -> "spaces.Box":
+    def observation_space(scenario: Scenario, most_tasks: int | None) -> spaces.Box:
         size = len(PlainEpisodes.task_feature_names) + 2 * len(scenario.places)
         return spaces.Box(-SQUASH_LIMIT, SQUASH_LIMIT, (size,))
 

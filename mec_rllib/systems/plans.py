@@ -1,7 +1,7 @@
 """Reading a plan that a user wrote."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +13,16 @@ from mec_rllib.systems.result import Decision, Result, Step
 
 PlanLike = Iterable[Step] | dict[str, Any] | Result
 _OUTCOME_KEYS = ("start_s", "finish_s", "failed", "rate_bps")
-OwnProblem = TypeVar("OwnProblem", bound=Problem)
 
 
-def read_plan(problem: OwnProblem, plan: PlanLike) -> tuple[OwnProblem, Decision]:
+def read_plan[OwnProblem: Problem](problem: OwnProblem, plan: PlanLike) -> tuple[OwnProblem, Decision]:
     """The checked decision, and the problem that it is for, since a plan may bring its own rates."""
     problem, decision = unchecked_decision(problem, steps_of(plan))
     problem.require_legal(decision)
     return problem, decision
 
 
-def unchecked_decision(problem: OwnProblem, plan: list[Step]) -> tuple[OwnProblem, Decision]:
+def unchecked_decision[OwnProblem: Problem](problem: OwnProblem, plan: list[Step]) -> tuple[OwnProblem, Decision]:
     """Its steps are well formed and in order, but may break a pin, or use a link that is down."""
     position_of = {name: position for position, name in enumerate(problem.ids)}
     place_of = {name.lower(): index for index, name in enumerate(problem.scenario.places)}

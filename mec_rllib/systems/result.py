@@ -88,7 +88,7 @@ class Result:
     """A scored plan. It is worked out on first use, so that an env can offer one for every episode."""
 
     def __init__(
-        self, problem: "Problem", decision: Decision, solver: str | None = None, solve_s: float | None = None
+        self, problem: Problem, decision: Decision, solver: str | None = None, solve_s: float | None = None
     ) -> None:
         self.problem, self.decision, self.solver, self.solve_s = problem, decision, solver, solve_s
 

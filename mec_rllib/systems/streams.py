@@ -37,7 +37,7 @@ class Stream(ABC):
     @abstractmethod
     def run(
         self, dispatcher: Dispatcher, name: str, keep_plans: bool, progress: Callable[[float], object]
-    ) -> "StreamResult":
+    ) -> StreamResult:
         """`progress` is told the share that is done."""
 
     @abstractmethod

@@ -93,7 +93,7 @@ def adapt(
     return rows
 
 
-def _marking_the_best(adaptation: "Adaptation", problems: Sequence[Case], iterations: int) -> Iterator[Row]:
+def _marking_the_best(adaptation: Adaptation, problems: Sequence[Case], iterations: int) -> Iterator[Row]:
     best = None
     for iteration, losses in enumerate(islice(adaptation.iterations(), iterations + 1)):
         row = {"iteration": iteration} | measure(adaptation.policy, problems) | losses
@@ -103,7 +103,7 @@ def _marking_the_best(adaptation: "Adaptation", problems: Sequence[Case], iterat
         yield row | adaptation.context()
 
 
-def _with_gaps(adaptation: "Adaptation", problems: Sequence[Case], episodes: int) -> Iterator[Row]:
+def _with_gaps(adaptation: Adaptation, problems: Sequence[Case], episodes: int) -> Iterator[Row]:
     """The true costs and gaps are for the user alone: nothing is learned or chosen by them."""
     validation = validation_on(problems)
     for iteration, losses in enumerate(adaptation.iterations(episodes)):

@@ -135,6 +135,6 @@ class MetaAlgorithm(RunAlgorithm):
 
 
 def _run_on_actor(
-    weights: "np.ndarray | ray.ObjectRef", jobs: list[Job], runner: FamilyRunner
+    weights: np.ndarray | ray.ObjectRef, jobs: list[Job], runner: FamilyRunner
 ) -> dict[int, Outcome] | Exception:
     return runner.run_remotely(ray.get(weights) if isinstance(weights, ray.ObjectRef) else weights, jobs)

@@ -15,24 +15,24 @@ class Alias:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, config: "RunConfig | None", owner: type) -> Any:
+    def __get__(self, config: RunConfig | None, owner: type) -> Any:
         return self if config is None else self.read(config)
 
-    def __set__(self, config: "RunConfig", value: Any) -> None:
+    def __set__(self, config: RunConfig, value: Any) -> None:
         if "settings" in vars(config):  # until then, RLlib's constructor is assigning its own defaults
             self.write(config, value)
 
     def key_in(self, settings: dict[str, Any]) -> str:
         return self.key
 
-    def read(self, config: "RunConfig") -> Any:
+    def read(self, config: RunConfig) -> Any:
         *sections, key = self.key_in(config.settings).split(".")
         values = config.settings
         for section in sections:
             values = values.get(section, {})
         return values.get(key)
 
-    def write(self, config: "RunConfig", value: Any) -> None:
+    def write(self, config: RunConfig, value: Any) -> None:
         config.aliases_used = config.aliases_used | {self.name}
         self.store(config.settings, value)
 
@@ -57,7 +57,7 @@ class OptimizerAlias(Alias):
 class ActorCount(Alias):
     """Where the settings leave the number of actors open, it is what fits the machine."""
 
-    def read(self, config: "RunConfig") -> Any:
+    def read(self, config: RunConfig) -> Any:
         actors = super().read(config)
         return config.fitted.get(self.name, 0) if actors is None else actors
 
@@ -65,10 +65,10 @@ class ActorCount(Alias):
 class EvaluationInterval(Alias):
     """RLlib evaluates within `Algorithm.train` only when asked, since a run folder's loop does so itself."""
 
-    def read(self, config: "RunConfig") -> Any:
+    def read(self, config: RunConfig) -> Any:
         return super().read(config) if self.name in config.aliases_used else None
 
-    def write(self, config: "RunConfig", value: Any) -> None:
+    def write(self, config: RunConfig, value: Any) -> None:
         if value in (None, 0):
             config.aliases_used = config.aliases_used - {self.name}
         else:
@@ -81,5 +81,5 @@ class Fitted:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, config: "RunConfig | None", owner: type) -> Any:
+    def __get__(self, config: RunConfig | None, owner: type) -> Any:
         return self if config is None else config.fitted.get(self.name, 0)

@@ -121,7 +121,7 @@ class RunConfig(AlgorithmConfig):
                 alias.store(values["settings"], None)
         return values | {_AS_EXPORTED: exported}
 
-    def update_from_dict(self, config_dict: "Mapping[str, Any] | AlgorithmConfig") -> Self:
+    def update_from_dict(self, config_dict: Mapping[str, Any] | AlgorithmConfig) -> Self:
         """An alias that is still as `to_dict` gave it must not undo a change to the settings."""
         values = dict(config_dict.items())
         for name, exported in values.pop(_AS_EXPORTED, {}).items():

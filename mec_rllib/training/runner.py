@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
 class FamilyRunner(EnvRunner, Checkpointable):
     """Its parts are made on first use, so that a failure there reaches the user like any other."""
 
-    config: "MetaConfig"
+    config: MetaConfig
 
     @cached_property
     def settings(self) -> RunSettings:

@@ -103,7 +103,7 @@ class Validation:
 class AdaptingValidation(Validation):
     """Where settings are hidden, a policy is only as good as it adapts, so each device first runs an inner loop."""
 
-    def __init__(self, config: "MetaConfig") -> None:
+    def __init__(self, config: MetaConfig) -> None:
         self.devices, self.learner = _validation_devices(config), config.build_inner_learner()
         super().__init__([problem for _, problems in self.devices for problem in problems])
 

@@ -8,14 +8,14 @@ import ctypes
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import SupportsInt, TypeAlias
+from typing import SupportsInt
 
 import pygraphviz
 from pygraphviz import _graphviz
 
 from mec_rllib.errors import InputError
 
-Handle: TypeAlias = SupportsInt  # a pointer to one of Graphviz's graphs, nodes or edges
+type Handle = SupportsInt  # a pointer to one of Graphviz's graphs, nodes or edges
 _PARSING = threading.Lock()  # the hook is one for the whole process
 _ErrorHook = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p)
 _set_error_hook = ctypes.CDLL(_graphviz.__file__).agseterrf

@@ -44,7 +44,7 @@ def read_profile(content: bytes) -> Profile:
     document = parse_json(content)
     try:
         calls = _calls(document["traceEvents"] if isinstance(document, dict) else document)
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+    except LookupError, TypeError, ValueError, AttributeError, OverflowError:
         raise InputError("not a profile of ONNX Runtime, which is a list of events with a `name` and a `dur`") from None
     if not calls:
         raise InputError("the profile times no node; run the model before ending the profiling")
@@ -73,7 +73,7 @@ def _calls(events: list[dict[str, Any]]) -> list[_Call]:
                 name=event["name"].removesuffix(_SUFFIX),
                 operator=str(details.get("op_name", "")),
                 provider=str(details.get("provider", "")),
-                output_elements=math.prod(map(int, *outputs[0].values())) if outputs else None,
+                output_elements=math.prod(map(int, *outputs[0].values(), strict=True)) if outputs else None,
                 thread=str(event.get("tid")),
                 start_us=float(event.get("ts", 0)),
                 duration_us=_duration_us(event),

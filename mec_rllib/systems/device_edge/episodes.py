@@ -93,13 +93,13 @@ class DeviceEdgeEpisodes(StackedEpisodes[Slots]):
         return GraphView(task_features, problem.parents, problem.children, sizes.T[problem.task_order], settings)
 
     @staticmethod
-    def observation_space(scenario: DeviceEdgeScenario, most_tasks: int | None) -> "spaces.Box":
+    def observation_space(scenario: DeviceEdgeScenario, most_tasks: int | None) -> spaces.Box:
         high = np.full(OBSERVATION_SIZE, SQUASH_LIMIT, np.float32)
         high[len(features.FEATURES) :] = 1e30
         return spaces.Box(-high, high)
 
     @staticmethod
-    def action_space(scenario: DeviceEdgeScenario, most_tasks: int | None) -> "spaces.MultiDiscrete":
+    def action_space(scenario: DeviceEdgeScenario, most_tasks: int | None) -> spaces.MultiDiscrete:
         return spaces.MultiDiscrete([len(PLACES), scenario.max_charge_steps + 1])
 
     def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:

@@ -1,6 +1,6 @@
 """A problem's arrays, and one whole plan through the step function."""
 
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from mec_rllib.systems.device_edge.physics import (
     CHARGE_STEP_S,
     JUST_ENOUGH,
     State,
-    Value,
     charge_steps,
     cost_of,
     initial_state,
@@ -21,7 +20,7 @@ from mec_rllib.systems.device_edge.physics import (
 )
 
 
-class Timeline(NamedTuple, Generic[Value]):
+class Timeline[Value: (float, np.ndarray)](NamedTuple):
     """A step's numbers, or an array of each in the order served."""
 
     start_s: Value

@@ -3,7 +3,7 @@
 Everything here works on tuples of scalars and has no loops, so that callers can vectorise across plans.
 """
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from mec_rllib.compiled import inlined
 TOLERANCE = 1e-12
 CHARGE_STEP_S = 0.01
 JUST_ENOUGH = -1
-Value = TypeVar("Value", float, np.ndarray)
 
 
 class Rules(NamedTuple):
@@ -26,7 +25,7 @@ class Rules(NamedTuple):
     mrlco_timing: float  # 0 or 1; a float so that the tuple is a row of an array
 
 
-class Task(NamedTuple, Generic[Value]):
+class Task[Value: (float, np.ndarray)](NamedTuple):
     """One task's numbers or, outside the kernels, an array of each."""
 
     local_s: Value

@@ -53,11 +53,11 @@ class NetworkEpisodes(Episodes):
         return GraphView(task_features, problem.parents, problem.children, sizes, np.array([problem.scenario.phi]))
 
     @staticmethod
-    def observation_space(scenario: NetworkScenario, most_tasks: int | None) -> "spaces.Box":
+    def observation_space(scenario: NetworkScenario, most_tasks: int | None) -> spaces.Box:
         return spaces.Box(-SQUASH_LIMIT, SQUASH_LIMIT, ((most_tasks or 1) * features.row_size(len(scenario.places)),))
 
     @staticmethod
-    def action_space(scenario: NetworkScenario, most_tasks: int | None) -> "spaces.Discrete":
+    def action_space(scenario: NetworkScenario, most_tasks: int | None) -> spaces.Discrete:
         return spaces.Discrete((most_tasks or 1) * len(scenario.places))
 
     def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:

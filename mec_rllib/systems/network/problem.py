@@ -129,7 +129,8 @@ class NetworkProblem(Problem):
 
     def fill_scores(self, places: np.ndarray, scores: np.ndarray) -> None:
         self.require_allowed(places)
-        nodes, parts = places.astype(self.place_type), in_parts(len(places), 1 + places.size // _STEPS_WORTH_A_THREAD)
+        nodes: np.ndarray = places.astype(self.place_type)
+        parts = in_parts(len(places), 1 + places.size // _STEPS_WORTH_A_THREAD)
         threaded_map(lambda part: score_plans(self.packed, nodes, *part, scores), parts)
 
     def lanes(self, result: Result) -> dict[str, list[Activity]]:

@@ -39,7 +39,7 @@ class Network(NamedTuple):
     resource_count: int
     is_device: np.ndarray
 
-    def seen_from(self, origin: int) -> "Network":
+    def seen_from(self, origin: int) -> Network:
         previous, core_start = self.topology.previous, self.topology.core_start
         is_host = (previous[origin] != NONE) & (previous[:, origin] != NONE) & ~self.is_device
         is_host[origin] = True

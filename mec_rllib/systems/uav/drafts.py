@@ -121,7 +121,7 @@ def _criticalities(parents: Neighbours, own: np.ndarray, finish: np.ndarray, lon
         flow[at] = _blame(longest - finish[at])
         for edge in range(parents.start[at], parents.start[at + 1]):
             flow[parents.tasks[edge]] = 0.0
-    total = flow.sum()
+    total = float(flow.sum())
     for at in range(len(own)):
         flow[at] /= total
     for at in range(len(own) - 1, -1, -1):

@@ -77,7 +77,7 @@ class UavEpisodes(StackedEpisodes[Slots]):
         return GraphView(task_features, problem.parents, problem.children, sizes, problem.packed.rules)
 
     @staticmethod
-    def observation_space(scenario: UavScenario, most_tasks: int | None) -> "spaces.Box":
+    def observation_space(scenario: UavScenario, most_tasks: int | None) -> spaces.Box:
         return spaces.Box(-SQUASH_LIMIT, SQUASH_LIMIT, (OBSERVATION_SIZE,))
 
     def observe(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:

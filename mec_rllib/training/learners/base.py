@@ -168,7 +168,7 @@ class InnerLearner(TorchLearner):
         return forward[DEFAULT_MODULE_ID][OUTPUTS]
 
     def compute_loss_for_module(
-        self, *, module_id: str, config: "MetaConfig", batch: dict[str, Any], fwd_out: dict[str, Any]
+        self, *, module_id: str, config: MetaConfig, batch: dict[str, Any], fwd_out: dict[str, Any]
     ) -> torch.Tensor:
         return self.logged_sum(self.losses(batch["batch"], fwd_out[OUTPUTS]))
 

@@ -13,7 +13,6 @@ from mec_rllib.policies.uav.allocator import Allocator, sum_of_later
 from mec_rllib.policies.uav.dtos import DtosNetwork
 from mec_rllib.systems.episodes import stacked
 from mec_rllib.systems.uav.episodes import UavEpisodes
-from mec_rllib.systems.uav.physics import score_plans
 from mec_rllib.systems.uav.problem import UavProblem
 from mec_rllib.systems.uav.solvers import descend
 from mec_rllib.training.families import Family
@@ -136,7 +135,9 @@ class DtosLearner(InnerLearner):
         candidates = problem.honouring_pins((proposals[:, None] ^ flips).reshape(-1, len(problem)))
         if not self.settings.descent_moves:
             return candidates
-        start = candidates[score_plans(problem.packed, candidates).argmin()].copy()
+        costs = np.empty((1, len(candidates)))
+        problem.fill_scores(candidates, costs)
+        start = candidates[costs.argmin()].copy()
         return np.vstack([candidates, descend(problem.packed, start, self.settings.descent_moves)])
 
     def _share_out(self, allocator: Allocator, problems: np.ndarray, offloads: np.ndarray) -> Steps:

@@ -27,7 +27,7 @@ class Tensor:
     contained_bytes: int = 0
 
     @classmethod
-    def of_type(cls, kind: TypeProto) -> "Tensor":
+    def of_type(cls, kind: TypeProto) -> Tensor:
         if kind.WhichOneof("value") not in (None, "tensor_type"):
             return cls(shape=(), container=kind)
         if not kind.tensor_type.HasField("shape"):
@@ -37,7 +37,7 @@ class Tensor:
         return cls(kind.tensor_type.elem_type, shape)
 
     @classmethod
-    def of_weight(cls, weight: TensorProto) -> "Tensor":
+    def of_weight(cls, weight: TensorProto) -> Tensor:
         if min(weight.dims, default=0) < 0:
             raise InputError(f"the weight {weight.name!r} has a negative dimension")
         tensor = cls(weight.data_type, tuple(weight.dims))
@@ -45,7 +45,7 @@ class Tensor:
             return tensor
         try:
             return replace(tensor, value=numpy_helper.to_array(weight))
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             raise InputError(f"the weight {weight.name!r} is damaged: its values do not fit its shape") from None
 
     def to_type(self) -> TypeProto:

@@ -40,7 +40,7 @@ class Walk:
                     work[index] = self._visit(node, scope, declared, used)
                 except InputError:
                     raise
-                except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+                except LookupError, TypeError, ValueError, AttributeError, ArithmeticError:
                     # onnx's checker would say more, but it looks for the external weights.
                     raise InputError("its inputs or attributes do not fit its operator") from None
         for output in graph.output:

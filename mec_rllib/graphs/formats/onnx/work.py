@@ -28,10 +28,10 @@ class Work:
     def cycles(self) -> int:
         return CYCLES_PER_MULTIPLY_ADD * self.multiply_adds + self.other_cycles
 
-    def __add__(self, other: "Work") -> "Work":
+    def __add__(self, other: Work) -> Work:
         return Work(self.multiply_adds + other.multiply_adds, self.other_cycles + other.other_cycles)
 
-    def __mul__(self, times: int) -> "Work":
+    def __mul__(self, times: int) -> Work:
         return Work(self.multiply_adds * times, self.other_cycles * times)
 
 

@@ -51,7 +51,7 @@ class Origins:
 
     @staticmethod
     @lru_cache(maxsize=4)
-    def of_one(scenario: NetworkScenario, origin: int) -> "Origins":
+    def of_one(scenario: NetworkScenario, origin: int) -> Origins:
         return Origins(scenario, nodes=[origin])
 
     def hosts_of(self, origin: int) -> np.ndarray:

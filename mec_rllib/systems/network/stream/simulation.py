@@ -40,7 +40,7 @@ class Setup:
     @classmethod
     def of_one(
         cls, origins: Origins, template: Template, origin: int, present_bps: dict[tuple[int, int], float]
-    ) -> "Setup":
+    ) -> Setup:
         """One application at time 0, with no noise and no change in the rates."""
         arrivals = np.array([(0.0, 0, origin)], records.ARRIVAL)
         return cls(origins, [template], arrivals, held_rates(len(origins.kind_of), present_bps))
