@@ -27,12 +27,14 @@ PARTS = (
     "unseen_networks",
     "goodrl",
     "stream_speed",
+    "stream_interfaces",
+    "genetic",
     "start_up",
 )
 
 
 def main():
-    parser = argparse.ArgumentParser(description="Run on an idle machine. All parts take about 35 minutes.")
+    parser = argparse.ArgumentParser(description="Run on an idle machine. All parts take about 45 minutes.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--mrlco", type=Path, help="a folder of MRLCO's .gv files to load, in place of generated ones")
     parser.add_argument("--optima", type=Path, help="graphs with known optima, as benchmarks/optima.py describes")

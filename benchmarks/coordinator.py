@@ -15,8 +15,9 @@ import numpy as np
 import psutil
 
 import mec_rllib as mec
-from benchmarks.timing import SEED, command
+from benchmarks.timing import SEED, command, sparse_shape
 from mec_rllib.graphs.write import native_document
+from mec_rllib.policies.card import pretrained_folder
 
 CLIENTS = 32
 
@@ -82,21 +83,30 @@ def row(name, a_second, times_s, server):
     }
 
 
+def ready_tasks(**settings):
+    graphs = mec.generate(scenario="campus", seed=SEED, **settings)
+    return [{"graph": native_document(one), "task": one.ids[0]} for one in graphs]
+
+
 def run():
     rates = [{"rates_bps": one} for one in np.random.default_rng(SEED).uniform(8e5, 8e7, (10_000, 10)).tolist()]
     small, large = (
         [{"graph": native_document(one)} for one in mec.generate(count=count, tasks=tasks, density=0.2, seed=SEED)]
         for count, tasks in ((500, 20), (32, 1000))
     )
+    ready, ready_in_large = ready_tasks(count=500), ready_tasks(count=32, **sparse_shape(1000))
     loads = [
         ("decision", "service/decision", rates[:1000]),
         ("decision, ten times as many", "service/decision", rates),
         ("plan, 20 tasks", "pretrained/plan", small),
         ("plan, 1000 tasks", "pretrained/plan", large),
+        ("place, 20 tasks", "dispatcher/place", ready),
+        ("place, 1000 tasks", "dispatcher/place", ready_in_large),
     ]
     with tempfile.TemporaryDirectory() as scratch:
         command("train", "dtos", "--iterations", 5, "--actors", 0, "--out", scratch)()
-        with running_coordinator(f"service={scratch}", "pretrained") as (url, server):
+        services = f"service={scratch}", "pretrained", f"dispatcher={pretrained_folder('network')}"
+        with running_coordinator(*services) as (url, server):
             for name, path, bodies in loads:
                 started_s = time.perf_counter()
                 times_s = asyncio.run(latencies_s(url, f"/services/{path}", bodies))

@@ -38,7 +38,7 @@ def jobs(tasks, folder):
         "score(), 1000 plans": partial(mec.score, graph, None, np.zeros((1000, tasks), bool)),
         **{
             f"solve(), {name}": partial(mec.solve, graph, None, name)
-            for name in ("heft", "exact", "search", "pretrained")
+            for name in ("heft", "exact", "search", "pretrained", "genetic")
         },
         **{f"solve(), UAV {name}": partial(mec.solve, service, "uav", name) for name in ("exact", "search")},
         "front()": partial(mec.front, graph),

@@ -22,8 +22,12 @@ def jobs(tasks, folder):
         "load_graph()": partial(mec.load_graph, graph.name),
         "simulate()": partial(mec.simulate, graph, scenario, plan),
         "score(), 1000 plans": partial(mec.score, graph, scenario, places),
-        **{f"solve(), {name}": partial(mec.solve, graph, scenario, name) for name in ("heft", "exact", "search")},
+        **{
+            f"solve(), {name}": partial(mec.solve, graph, scenario, name)
+            for name in ("heft", "exact", "search", "pretrained", "genetic")
+        },
         "front()": partial(mec.front, graph, scenario),
+        "front(), NSGA-II": partial(mec.front, graph, scenario, "genetic"),
         "table()": partial(mec.table, graph, scenario, key="links.up.bps", low=1e6, high=1e8),
         "Network-v0, an episode": episode("mec_rllib/Network-v0", graph, 1),
         "simulate": command("simulate", graph.name, folder / "plan.json", *on_4g),

@@ -69,7 +69,7 @@ def stream(
 
 
 def _for_streams(options: SolverOptions) -> SolverOptions:
-    if options.get("time_limit") is not None or options.get("refine") or options.get("samples", 1) > 1:
+    if options.get("time_limit_s") is not None or options.get("refine") or options.get("samples", 1) > 1:
         raise InputError("a stream takes no --time-limit, --refine or --samples; --effort gives search its moves")
     return options
 

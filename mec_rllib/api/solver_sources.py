@@ -35,7 +35,7 @@ SolversLike = str | Sequence[SolverLike] | Mapping[str, SolverLike | Sequence[So
 
 class SolverOptions(TypedDict, total=False):
     effort: int | None  # search's, in moves
-    time_limit: float | None  # search's, in seconds for each graph, in place of `effort`
+    time_limit_s: float | None  # search's, in seconds for each graph, in place of `effort`
     budget: int | None  # exact's, in nodes
     samples: int  # a policy gives the best of its own plan and this many less one that are sampled
     refine: bool  # search on from the solver's plan
@@ -46,12 +46,12 @@ def load_solver(source: SolverLike, scenario: Scenario | None = None, **options:
     """`scenario` is needed only for a name that a system of your own gives to a solver."""
     if strangers := options.keys() - SolverOptions.__optional_keys__:
         raise TypeError(str(unknown("option", min(strangers), sorted(SolverOptions.__optional_keys__))))
-    if options.get("time_limit") is not None and options.get("effort") is not None:
+    if options.get("time_limit_s") is not None and options.get("effort") is not None:
         raise InputError("give search an effort or a time limit, not both")
-    if not 0 <= (options.get("time_limit") or 0) < math.inf:
+    if not 0 <= (options.get("time_limit_s") or 0) < math.inf:
         raise InputError("the time limit must be 0 or more seconds")
     solver = _plain_solver(source, scenario, options)
-    return refined(solver, options.get("effort"), options.get("time_limit")) if options.get("refine") else solver
+    return refined(solver, options.get("effort"), options.get("time_limit_s")) if options.get("refine") else solver
 
 
 def _plain_solver(source: SolverLike, scenario: Scenario | None, options: SolverOptions) -> Solver:
@@ -61,7 +61,7 @@ def _plain_solver(source: SolverLike, scenario: Scenario | None, options: Solver
         return function_solver(getattr(source, "__name__", "function"), source)
     name, own_names = str(source), solver_names(system_of(scenario)) if scenario else []
     if name in own_names or (not is_policy(source) and name in _built_in_names()):
-        return named_solver(name, options.get("effort"), options.get("budget"), options.get("time_limit"))
+        return named_solver(name, options.get("effort"), options.get("budget"), options.get("time_limit_s"))
     if _is_stored_plan(name):
         return stored_plan_solver(Path(name))
     if is_policy(source):

@@ -87,8 +87,9 @@ Effort = Annotated[
 
 def solving(
     effort: Effort = None,
-    time_limit: Annotated[
-        float | None, Option(parser=_seconds, metavar="SECONDS", help="In place of --effort, for each graph.")
+    time_limit_s: Annotated[
+        float | None,
+        Option("--time-limit", parser=_seconds, metavar="SECONDS", help="In place of --effort, for each graph."),
     ] = None,
     budget: Annotated[int | None, Option(parser=_large_count, metavar="NODES", help="For exact.")] = None,
     samples: Annotated[int, Option(min=1, max=100_000, help="The best of this many plans from a policy.")] = 1,

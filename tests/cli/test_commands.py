@@ -114,15 +114,23 @@ def test_what_show_prints_is_a_usable_file(cli, name):
     assert mec.load_scenario("copy.yaml") == mec.load_scenario(name)
 
 
+HEAVY = ["torch", "ray", "scipy.linalg", "matplotlib", "gymnasium"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "unloaded"),
     [
-        (["plan", "face-recognition", "--solver", "heft"], ["torch", "ray"]),
-        (["plan", "face-recognition", "--solver", "pretrained"], ["ray"]),
+        (["plan", "face-recognition"], HEAVY),
+        (["plan", "face-recognition", "--solver", "pretrained"], HEAVY),
+        (["plan", "face-recognition", "--scenario", "wifi"], HEAVY),
+        (["plan", "network_a", "--scenario", "uav"], HEAVY),
+        (["stream", "face-recognition", "--solver", "pretrained"], HEAVY),
         (["adapt", "pretrained", "face-recognition", "--iterations", "1", "--out", "run"], []),
     ],
 )
-def test_what_a_command_loads_and_starts(tmp_path, arguments, unloaded):
+def test_what_a_command_loads_and_starts(cli, tmp_path, arguments, unloaded):
+    if unloaded:
+        cli(*arguments)  # so that its kernels are in the cache
     script = f"""
 import sys
 from mec_rllib.cli import app

@@ -27,7 +27,7 @@ def test_every_function_and_command_takes_the_same_default(cli):
     assert mec.front(BIG_MIDDLE)[0].latency_s == result.latency_s
     assert cli("simulate", BIG_MIDDLE, "plan.json", "--json").json[0]["cost"] == result.cost
     assert "On phone-edge" in cli("plan", BIG_MIDDLE).out and "On device-edge" in cli("plan", "face-recognition").out
-    assert mec.solve(BIG_MIDDLE, solver="pretrained").problem.scenario.name == "device-edge"
+    assert mec.solve(BIG_MIDDLE, solver="pretrained").problem.scenario.name == "phone-edge"
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,6 @@ def test_search_repeats_and_more_time_does_not_hurt():
     graph = mec.generate(scenario="phone-edge", tasks=60)[0]
     first, again, other = (mec.solve(graph, effort=5000, seed=seed) for seed in (1, 1, 2))
     assert first.plan == again.plan != other.plan
-    assert mec.solve(graph, time_limit=0.5).cost < mec.solve(graph, effort=0).cost
+    assert mec.solve(graph, time_limit_s=0.5).cost < mec.solve(graph, effort=0).cost
     with pytest.raises(mec.InputError, match="not both"):
-        mec.solve(graph, effort=5, time_limit=1)
+        mec.solve(graph, effort=5, time_limit_s=1)

@@ -148,3 +148,9 @@ def test_an_objective_does_not_offload_over_a_dead_link():
         mec.generate()[0], {"uplink_bps": 0}, with_objective(shared_policy("pretrained"), uplink_bps=8e6)
     )
     assert {step["place"] for step in result.plan} == {"local"}
+
+
+@given(graphs, scenarios)
+def test_the_shipped_policy_plans_as_its_torch_network_does(graph, scenario):
+    by_torch = mec.solve(graph, scenario, shared_policy("pretrained").solver("torch"))
+    assert mec.solve(graph, scenario, PRETRAINED).cost == pytest.approx(by_torch.cost, rel=1e-6)

@@ -115,7 +115,8 @@ def merit_of(packed: Packed, offload: np.ndarray, scratch: np.ndarray) -> tuple[
 def score_plans(packed: Packed, offload: np.ndarray, scores: np.ndarray) -> None:
     scratch = np.empty((3, len(packed.tasks)))
     for plan in range(len(offload)):
-        put_scores(scores, plan, *totals_of(packed, offload[plan], scratch))
+        cost, latency_s, energy_j, failures = totals_of(packed, offload[plan], scratch)
+        put_scores(scores, plan, cost, latency_s, energy_j, failures)
 
 
 @kernel
