@@ -23,12 +23,12 @@ from mec_rllib.training.stock import ScaledEnv, StockAlgorithm
 
 
 class PpoSettings(Settings):
-    lr: Number = 1e-3
+    lr: Number = 3e-3
     gamma: Fraction = 0.99
     trace: Fraction = 0.95  # GAE's λ
     clip: Number = 0.2
     entropy_bonus: Number = 0.0
-    sharpness: Number = 10.0  # a choice's logit is minus its score, times this
+    sharpness: Number = 3.0  # a choice's logit is minus its score, times this
     value_units: Layers = (64, 64)
     envs: Count = 16
     steps_per_iteration: Count = 8192

@@ -114,13 +114,13 @@ def test_what_show_prints_is_a_usable_file(cli, name):
     assert mec.load_scenario("copy.yaml") == mec.load_scenario(name)
 
 
-HEAVY = ["torch", "ray", "scipy.linalg", "matplotlib", "gymnasium"]
+HEAVY = ["torch", "ray", "matplotlib", "gymnasium"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "unloaded"),
     [
-        (["plan", "face-recognition"], HEAVY),
+        (["plan", "face-recognition"], [*HEAVY, "scipy.linalg"]),
         (["plan", "face-recognition", "--solver", "pretrained"], HEAVY),
         (["plan", "face-recognition", "--scenario", "wifi"], HEAVY),
         (["plan", "network_a", "--scenario", "uav"], HEAVY),

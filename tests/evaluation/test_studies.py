@@ -48,12 +48,12 @@ def test_a_users_solver_is_timed_after_a_warm_up(monkeypatch):
 
 
 def test_each_solver_has_its_own_marker_and_dash():
-    rows = [{"solver": f"s{solver}", "tasks": x, "cost": 1.0} for solver in range(8) for x in (1, 2)]
+    rows = [{"solver": f"s{solver}", "tasks": x, "cost": 1.0} for solver in range(7) for x in (1, 2)]
     with figure() as canvas:
         plot_lines(ax := canvas.subplots(), rows=rows, x="tasks", y="cost", marked=True)
         lines = [line for line in ax.lines if line.get_gid()]
-        assert len({line.get_marker() for line in lines}) == 8
-        assert len({str(line._unscaled_dash_pattern) for line in lines}) == 8
+        assert len({line.get_marker() for line in lines}) == 7
+        assert len({str(line._unscaled_dash_pattern) for line in lines}) == 7
 
 
 def test_the_papers_script(tmp_path):

@@ -61,13 +61,7 @@ def test_pretrained_adapts_to_single_applications(tmp_path):
 
 
 def test_rllibs_ppo_learns(ray_started, tmp_path):
-    settings = {
-        "eval_problems": 2,
-        "applications": 60,
-        "while_training.applications": 15,
-        "learner.steps_per_iteration": 4096,
-    }
-    train(load_config("ppo", settings | {"learner.lr": 3e-3}, iterations=5), tmp_path / "ppo")
+    train(load_config("ppo", eval_problems=1, applications=60, iterations=8), tmp_path / "ppo")
     assert against_greedy(tmp_path / "ppo") < -0.02
 
 

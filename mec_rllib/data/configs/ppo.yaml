@@ -4,10 +4,10 @@ scenario: campus
 iterations: 60
 network: {kind: dispatch, units: 16}
 learner:
-  lr: 1.0e-3
+  lr: 3.0e-3
   gamma: 0.99
   trace: 0.95
-  sharpness: 10             # a choice's logit is minus its score, times this
+  sharpness: 3              # a choice's logit is minus its score, times this
   envs: 16
   steps_per_iteration: 8192
   batch: 1024
