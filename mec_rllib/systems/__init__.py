@@ -54,6 +54,10 @@ def load_scenario(source: ScenarioLike = None, /, **overrides: Any) -> Scenario:
     values = merged(scenario_values(source) if source else {}, overrides)
     name = _system_name(values)
     with located(source or name):
+        if "nodes" in values and not values.get("system"):
+            raise InputError(
+                "only a network has `nodes`; give the scenario `system: network`, or start from phone-edge"
+            )
         system = system_named(name)
         defaults = scenario_values(system.packaged_defaults) if system.packaged_defaults else {}
         return system.scenario_class.parse(defaults | values | {"system": name}).named(str(source or name))

@@ -112,3 +112,8 @@ def test_the_coordinator_plans_on_a_network():
     body = {"graph": json.loads(BIG_MIDDLE.read_text()), "settings": {"links.up.bps": "80 kbps"}}
     assert round(client.post("/services/apps/plan", json=body).json()["latency_s"], 3) == 1.301
     assert client.get("/services/apps/policy").status_code == 404
+
+
+def test_a_network_that_does_not_name_its_system_is_told_to(cli):
+    Path("net.yaml").write_text("arrivals_per_s: 1\nnodes: {phone: {hz: 1e9}}")
+    assert "give the scenario `system: network`" in cli("inspect", "net.yaml", code=2).err
