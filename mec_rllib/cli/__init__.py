@@ -71,6 +71,12 @@ class _Compiling(logging.Handler):
         print(f"  {record.getMessage()}", file=sys.stderr)
 
 
+def _skip_the_last_collection() -> None:
+    """Of Numba's objects, it would be a fifth of a short command. Torch's would be reported as leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     compiling = logging.getLogger("mec_rllib.compiled")
     compiling.handlers, compiling.propagate = [_Compiling()], False
@@ -79,7 +85,7 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     tell_once.cache_clear()
     gc.set_threshold(100_000)  # importing makes many objects and no garbage
-    atexit.register(gc.freeze)  # the last collection of Numba's objects would be a fifth of a short command
+    atexit.register(_skip_the_last_collection)
     sys.path.append(str(Path.cwd()))  # for `module:function`; last, so that it shadows nothing
     warnings.filterwarnings("ignore", module="ray|gymnasium")
     try:
