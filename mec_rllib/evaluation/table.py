@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from mec_rllib.systems import Problem, Result, Scenario, make_problems
 from mec_rllib.systems.plans import without_outcomes
 
 _FIRST_VALUES, _MOST_ROUNDS, _CHECKED_VALUES, _HALVINGS = 13, 3, 97, 24
+_NEAR = 0.01
 _WORTH_A_CHANGE = 1e-6  # a plan gives way only to one that costs this share less
 
 
@@ -82,7 +83,7 @@ def plan_table(
         for result in solver.solve([candidates.problem_at(value) for value in to_solve], seed):
             candidates.add(result)
         changes = candidates.changes(sorted({*values, *candidates.solved_at}))
-        to_solve = [value for value, _ in changes[1:]]
+        to_solve = [value for value, _ in changes[1:] if not candidates.was_solved_near(value)]
         if len(candidates.plans) == known or not to_solve:
             break
     bounds = pairwise([*(value for value, _ in changes), last])
@@ -102,6 +103,7 @@ class _Candidates:
         self.plans: list[Result] = []
         self.solved_at: list[float] = []
         self.problem_at = lru_cache(_CHECKED_VALUES)(self._problem_at)
+        self.merit = cache(lambda plan, value: self.result(plan, value).merit)
 
     def _problem_at(self, value: float) -> Problem:
         return make_problems([self.graph], self.scenario.changed(**dict.fromkeys(self.keys, value)), self.seed, 1)[0]
@@ -110,8 +112,11 @@ class _Candidates:
         """Unless a known plan is as good there."""
         value = result.problem.scenario.value_of(self.keys[0])
         self.solved_at.append(value)
-        if all(_is_better(result, self.result(plan, value)) for plan in range(len(self.plans))):
+        if all(_is_better(result.merit, self.merit(plan, value)) for plan in range(len(self.plans))):
             self.plans.append(result)
+
+    def was_solved_near(self, value: float) -> bool:
+        return any(math.isclose(value, solved, rel_tol=_NEAR) for solved in self.solved_at)
 
     def result(self, plan: int, value: float) -> Result:
         found, problem = self.plans[plan], self.problem_at(value)
@@ -121,22 +126,27 @@ class _Candidates:
         """Each value from which another plan is the best, with that plan."""
         changes = [(values[0], self._best(values[0]))]
         for low, high in pairwise(values):
-            while _is_better(self.result(self._best(high), high), self.result(changes[-1][1], high)):
+            while self._beats(self._best(high), changes[-1][1], high):
                 low = self._crossing(changes[-1][1], low, high)
                 changes.append((low, self._best(low)))
         return [change for change, following in pairwise([*changes, (math.inf, 0)]) if change[0] < following[0]]
 
     def _best(self, value: float) -> int:
-        return min(range(len(self.plans)), key=lambda plan: self.result(plan, value).merit)
+        return min(range(len(self.plans)), key=lambda plan: self.merit(plan, value))
+
+    def _beats(self, one: int, other: int, value: float) -> bool:
+        return _is_better(self.merit(one, value), self.merit(other, value))
 
     def _crossing(self, plan: int, low: float, high: float) -> float:
-        """The first value at which some other plan is better."""
+        """The first value at which it is beaten, by one of the few plans that beat it at `high`."""
+        rivals = [other for other in range(len(self.plans)) if self._beats(other, plan, high)]
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
-            is_beaten = _is_better(self.result(self._best(middle), middle), self.result(plan, middle))
+            is_beaten = any(self._beats(rival, plan, middle) for rival in rivals)
             low, high = (low, middle) if is_beaten else (middle, high)
         return high
 
 
-def _is_better(one: Result, other: Result) -> bool:
-    return one.merit < (other.failures, other.cost - _WORTH_A_CHANGE * abs(other.cost))
+def _is_better(merit: tuple[int, float], other: tuple[int, float]) -> bool:
+    failures, cost = other
+    return merit < (failures, cost - _WORTH_A_CHANGE * abs(cost))

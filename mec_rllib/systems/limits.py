@@ -16,8 +16,9 @@ def search_within_limits[OwnProblem: Problem, OwnDecision: Decision](
     problem: OwnProblem,
     first_plans: Callable[[OwnProblem], list[OwnDecision]],
     improve: Callable[[OwnProblem, Sequence[OwnDecision]], OwnDecision],
+    fewest_failures: Callable[[OwnProblem], int] = lambda _: 0,
 ) -> OwnDecision:
-    """`improve` must give a plan that is no worse than any of its starts."""
+    """`improve` must give a plan that is no worse than any of its starts. No plan has under `fewest_failures`."""
     all_limits = problem.limits()
 
     @cache
@@ -45,7 +46,7 @@ def search_within_limits[OwnProblem: Problem, OwnDecision: Decision](
     def mended(
         own: OwnProblem, best: OwnDecision, easier_weight: float | None, easier_limits: tuple[Limit, ...]
     ) -> OwnDecision:
-        if own.simulate(best).failures == 0:
+        if own.simulate(best).failures <= fewest_failures(own):
             return best
         starts = [best, _unproven(solve(easier_weight, easier_limits))]
         return best if own.best_of(starts) is best else improve(own, starts)

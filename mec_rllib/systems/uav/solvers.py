@@ -53,7 +53,12 @@ def search(problem: UavProblem, request: Request) -> UavDecision:
         shares_hz = descend_with_shares(posed.packed, offload, moves)
         return posed.best_of([best, UavDecision(offload, edge_hz=shares_hz)])
 
-    return search_within_limits(problem, first_plans, improve)
+    return search_within_limits(problem, first_plans, improve, _fewest_failures)
+
+
+def _fewest_failures(problem: UavProblem) -> int:
+    """With nothing placed, the bound gives each task the whole edge CPU, so it holds for any shares."""
+    return _lower_bound(problem.packed, greedy(problem).places, 0, np.empty((3, len(problem))))[0]
 
 
 def exact(problem: UavProblem, budget_nodes: int | None = None) -> UavDecision:

@@ -18,6 +18,7 @@ from mec_rllib.systems.network.solvers.starts import first_plans, fixed_orders
 from mec_rllib.systems.result import Decision
 
 _EXACT_STEPS = 400_000_000  # nodes x tasks x hosts, by default
+_MOST_TASKS_FOR_ALL_STEPS = 50  # beyond this the budget only ever reaches a plan's last few tasks
 _ROUNDING = 1e-12
 
 _MOVES_PER_TASK, _MOST_STEPS = 16_000, 300_000_000
@@ -66,6 +67,7 @@ def exact(problem: NetworkProblem, request: Request) -> Decision:
         return start
     order, places = problem.served(start).copy(), start.places.copy()
     usual = _EXACT_STEPS // (len(problem) * len(problem.packed.application.hosts))
+    usual = usual * _MOST_TASKS_FOR_ALL_STEPS // max(len(problem), _MOST_TASKS_FOR_ALL_STEPS)
     is_covered = branch_and_bound(
         problem.packed, twins_of(problem), order, places, usual if request.budget is None else request.budget
     )
