@@ -44,7 +44,7 @@ def main():
     parser.add_argument("--traces", type=Path, help="a folder with the traces that unseen_networks.yaml names")
     parser.add_argument("--policy", default="pretrained", help="a run to try on the unseen networks")
     parser.add_argument("--goodrl", type=Path, help="GOODRL's testbed, as benchmarks/goodrl.py describes")
-    parser.add_argument("--ncsim", type=Path, help="the python of an environment that has anrg-ncsim 1.0")
+    parser.add_argument("--ncsim", type=Path, help="the python of an environment that has anrg-ncsim 1.1")
     parser.add_argument("--start-up", type=Path, help="a checkout of an older version")
     arguments = parser.parse_args()
     if not set(arguments.parts) <= set(PARTS):

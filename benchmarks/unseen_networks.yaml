@@ -24,7 +24,7 @@ live-streaming:
       edge: {hz: 3.5e+9, cores: 2}
       cloud: {role: cloud, hz: 8.0e+9, cores: 16}
     links:
-      up: {from: phone, to: edge, bps: 1.2e+6, latency_s: 0.01}
+      up: {from: phone, to: edge, bps: 1.2e+6, latency_s: 0.01, trace_unit: Mbit/s}
       down: {from: edge, to: phone, bps: 6.0e+6, latency_s: 0.01}
       wan: {between: [edge, cloud], bps: 5.0e+7, latency_s: 0.04}
 three-cells:

@@ -12,7 +12,7 @@ import mec_rllib as mec
 
 
 def mine(task):
-    """As greedy, but it also pays for the time that its data holds up the links for everyone else."""
+    """Yours goes here. This one is greedy, with a dislike of waiting for data."""
     return min(task.options, key=lambda node: task.options[node].cost + 0.3 * task.options[node].ready_s)
 
 
