@@ -12,7 +12,7 @@ file_mounts:
   ~/mec-rllib: .
 rsync_filter: [.gitignore]
 setup_commands:
-  - python3 -m venv ~/mec-rllib-env
+  - python3.14 -m venv ~/mec-rllib-env
   - ~/mec-rllib-env/bin/pip install --constraint ~/mec-rllib/constraints.txt ~/mec-rllib
   - grep -q mec-rllib-env ~/.bashrc || echo 'source ~/mec-rllib-env/bin/activate' >> ~/.bashrc
 # A second `ray up` runs these again, so each first stops any Ray on its machine.
