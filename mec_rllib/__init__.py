@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     )
     from mec_rllib.api.comparing import evaluate, stream
 
-__version__ = "0.1.0"  # here, since a Ray job has the package's files but no installed metadata
+__version__ = "0.2.0"  # here, since a Ray job has the package's files but no installed metadata
 __all__ = [
     "InputError",
     "evaluate",
