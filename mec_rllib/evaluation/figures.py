@@ -140,6 +140,7 @@ def percent_axis(ax: Axes) -> None:
     low, high = ax.dataLim.intervaly
     if sum(low <= tick <= high for tick in _LOGARITHMIC_TICKS) >= 3:
         ax.set_yscale("symlog", linthresh=0.01)
+        ax.autoscale_view()  # or it keeps the margins of the linear scale
         ax.yaxis.set_major_locator(FixedLocator(_LOGARITHMIC_TICKS))
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
