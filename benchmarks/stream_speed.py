@@ -82,8 +82,8 @@ def figures(ncsim, folder):
         yield f"campus, {solver}: tasks a second", 20 * 5000 / stream_s(graphs, "campus", solver, applications=5000)
     times_s = [stream_s(graphs, "campus", applications=count) for count in (10_000, 100_000)]
     yield "time of 100,000 applications over 10,000", times_s[1] / times_s[0]
+    few_s = stream_s(graphs, "campus", **with_devices(120), applications=12_000)
     for applications, words in ((12_000, "as many"), (120_000, "ten times the")):
-        few_s = stream_s(graphs, "campus", **with_devices(120), applications=12_000)
         many_s = stream_s(graphs, "campus", **with_devices(1200), applications=applications)
         yield f"time of 1200 devices over 120, with {words} applications", many_s / few_s
     yield "MB for a million applications", peak_mb("stream", folder / "graphs", "--set", "applications=1e6")

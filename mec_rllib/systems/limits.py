@@ -46,7 +46,8 @@ def search_within_limits[OwnProblem: Problem, OwnDecision: Decision](
     def mended(
         own: OwnProblem, best: OwnDecision, easier_weight: float | None, easier_limits: tuple[Limit, ...]
     ) -> OwnDecision:
-        if own.simulate(best).failures <= fewest_failures(own):
+        failures = own.simulate(best).failures
+        if failures == 0 or failures <= fewest_failures(own):
             return best
         starts = [best, _unproven(solve(easier_weight, easier_limits))]
         return best if own.best_of(starts) is best else improve(own, starts)
